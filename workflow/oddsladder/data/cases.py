@@ -1,0 +1,78 @@
+"""Choice data: one row for each case and alternative."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddsladder.arrays import Array, distinct, recode
+from oddsladder.data.sample import Sample
+from oddsladder.data.variable import Variable
+from oddsladder.errors import Refusal, listing
+from oddsladder.text import fold, spell
+
+_MARKS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+
+def value_label(variable: Variable, value: float) -> str:
+    return variable.levels[int(value)].label if variable.levels else variable.labels.get(value) or spell(float(value))
+
+
+def chosen_rows(outcome: Variable) -> Array:
+    outcome = outcome.categorical()
+    marks = [_MARKS.get(fold(level.label), _MARKS.get(fold(spell(level.codes[0])))) for level in outcome.levels]
+    if unknown := [outcome.levels[level].label for level in outcome.occurring() if marks[level] is None]:
+        raise Refusal(
+            f"'{outcome.name}' must mark each case's choice with 1, true or yes, and its other rows with 0, false "
+            f"or no, but holds {listing(unknown)}. Derive such a column under `variables:`."
+        )
+    return np.asarray(recode(outcome.values, [int(bool(mark)) for mark in marks]) == 1)
+
+
+def complete_cases(case: Variable, is_chosen: Array, is_kept: Array) -> Array:
+    """The rows of cases that still offer a choice. A case that the file gives no choice, or several, is refused."""
+    found, position = distinct(case.values)
+    position = position.astype(np.intp) + 1
+
+    def count(rows: Array) -> Array:
+        return np.bincount(position[rows], minlength=len(found) + 1)
+
+    is_present = count(is_kept) > 0
+    for is_bad, fault in ((count(is_chosen) == 0, "no choice"), (count(is_chosen & is_kept) > 1, "several choices")):
+        if (bad := np.flatnonzero(is_bad & is_present)).size:
+            names = listing(value_label(case, value) for value in found[bad - 1])
+            raise Refusal(f"in '{case.name}', case {names} has {fault}. Each case needs exactly one chosen row.")
+    return np.asarray(((count(is_chosen & is_kept) == 1) & (count(is_kept) > 1))[position])
+
+
+@dataclass(frozen=True)
+class Cases:
+    alternatives: Variable  # the one chosen, by case
+    levels: list[int]  # the alternatives that occur
+    rows: Array  # (alternatives, cases): the sample's row; the chosen row where the alternative is not offered
+    is_offered: Array
+    chosen: Array  # by case: the chosen row
+
+    def check_constant(self, sample: Sample, name: str, case: str) -> None:
+        values = sample.variables[name].values[self.rows]
+        if (varies := (values != values[0]).any(axis=0)).any():
+            label = value_label(sample.variables[case], sample.variables[case].values[self.chosen[np.argmax(varies)]])
+            raise Refusal(f"'{name}' must be the same in all rows of a case, but differs within {case} {label}.")
+
+
+def arrange_cases(sample: Sample, outcome: str, case: str, alternative: str) -> Cases:
+    alternatives = sample.variables[alternative].categorical()
+    levels = alternatives.occurring()
+    found, of_case = distinct(sample.variables[case].values)
+    slot = np.searchsorted(levels, alternatives.values)
+    chosen = np.empty(len(found), dtype=np.intp)
+    chosen_at = np.flatnonzero(chosen_rows(sample.variables[outcome]))
+    chosen[of_case[chosen_at]] = chosen_at
+    rows = np.full((len(levels), len(found)), -1)
+    rows[slot, of_case] = np.arange(len(slot))
+    if (is_repeated := rows[slot, of_case] != np.arange(len(slot))).any():
+        row = int(np.argmax(is_repeated))
+        raise Refusal(
+            f"in '{case}', case {value_label(sample.variables[case], found[of_case[row]])} has two rows for the "
+            f"alternative '{value_label(alternatives, alternatives.values[row])}'. Each case needs its own identifier."
+        )
+    return Cases(alternatives.take(chosen), levels, np.where(rows < 0, chosen, rows), rows >= 0, chosen)

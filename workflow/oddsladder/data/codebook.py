@@ -1,0 +1,50 @@
+"""Every variable's codes, labels, counts and missing reasons."""
+
+import numpy as np
+
+from oddsladder.arrays import Row
+from oddsladder.data.prepare import Selection
+from oddsladder.data.variable import Variable
+from oddsladder.text import spell
+
+
+def codebook(selection: Selection) -> list[Row]:
+    return [row for variable in selection.variables.values() for row in _entries(variable, selection)]
+
+
+def _entries(variable: Variable, selection: Selection) -> list[Row]:
+    is_identifier = variable.name in selection.wanted.identifiers
+    kind = "identifier" if is_identifier else "categorical" if variable.levels else "numeric"
+    is_present = ~variable.is_missing()
+    notes = [f"Computed as {variable.derivation.formula}."] if variable.derivation else []
+    rows: list[Row] = [
+        {
+            "entry": "values",
+            "count": int(np.count_nonzero(is_present)),
+            "count_in_sample": int(np.count_nonzero(is_present & selection.is_kept)),
+            "note": " ".join(notes + ([] if is_identifier else list(variable.notes))),
+        }
+    ]
+    if not is_identifier:
+        kept = variable.counts(selection.is_kept).tolist() if variable.levels else []
+        for level, count, in_sample in zip(
+            variable.levels, variable.counts() if variable.levels else [], kept, strict=True
+        ):
+            code = "; ".join(map(spell, level.codes))
+            rows.append(
+                {
+                    "entry": "level",
+                    "code": code,
+                    "label": level.label,
+                    "count": count,
+                    "count_in_sample": int(in_sample),
+                }
+            )
+        for number, label in variable.labels.items():
+            is_code = variable.values == number
+            counts = {"count": int(is_code.sum()), "count_in_sample": int((is_code & selection.is_kept).sum())}
+            rows.append({"entry": "label", "code": spell(number), "label": label, **counts})
+    rows += [
+        {"entry": "missing", "label": reason, "count": count} for reason, count in sorted(variable.missing.items())
+    ]
+    return [{"variable": variable.name, "variable_label": variable.label, "type": kind, **row} for row in rows]

@@ -1,0 +1,101 @@
+"""The sampling design, and the variance of a total under it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from oddsladder.arrays import Array, totals_by
+from oddsladder.spec.schema import DesignSpec
+
+# Row scores in pieces: the rows' positions in the sample, and their unweighted scores as (parameters, rows).
+ScoreChunks = Iterable[tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Design:
+    spec: DesignSpec
+    size: int
+    frequency: Array | None = None
+    sampling_weight: Array | None = None
+    cluster: Array | None = None  # from 0, unique across strata
+    stratum: Array | None = None  # position in `units`
+    # Sampling units by stratum. A survey counts those of the whole file, as dropped rows stay in the design.
+    units: Array = field(default_factory=lambda: np.zeros(0))
+
+    @cached_property
+    def n(self) -> int:
+        return self.size if self.frequency is None else round(float(self.frequency.sum()))
+
+    @cached_property
+    def weight_scale(self) -> float:
+        """The mean sampling weight. Fits divide by it, so that tolerances do not depend on the weights' unit."""
+        return 1.0 if self.sampling_weight is None else float(np.average(self.sampling_weight, weights=self.frequency))
+
+    @cached_property
+    def weights(self) -> Array | None:
+        """Frequencies times scaled sampling weights; they sum to n."""
+        if self.sampling_weight is None:
+            return self.frequency
+        scaled = self.sampling_weight / self.weight_scale
+        return scaled if self.frequency is None else scaled * self.frequency
+
+    @cached_property
+    def clusters(self) -> int:
+        return self.n if self.cluster is None else int(self.cluster.max()) + 1
+
+    @property
+    def rank(self) -> int:
+        """The most constraints that a sandwich variance can test at once."""
+        return int(self.units.sum()) - len(self.units) if self.spec.is_survey else self.clusters - 1
+
+    @property
+    def df(self) -> int | None:
+        """Degrees of freedom of t and F; None where the references are normal and chi-square."""
+        return self.rank if self.spec.is_survey else None
+
+    def variance_of_total(self, scores: ScoreChunks, width: int) -> Array:
+        """The variance of the weighted sum of the scores."""
+        units = self.units if self.spec.is_survey else np.array([self.clusters])
+        # A stratum's only unit has no neighbour to differ from, so it is measured from the overall mean.
+        factor = units / np.maximum(units - 1, 1)
+        strata = np.zeros(self.size, dtype=np.intp) if self.stratum is None else self.stratum
+        cross, sums, lone = np.zeros((width, width)), np.zeros((width, len(units))), units == 1
+        for unit_strata, unit_scores, repeats in self._by_unit(scores, strata, width):
+            cross += (unit_scores * (factor[unit_strata] * repeats)) @ unit_scores.T
+            sums += totals_by(unit_strata, unit_scores * repeats, len(units))
+        if not self.spec.is_survey:
+            return cross
+        cross -= (sums * (factor / units)) @ sums.T
+        apart = sums[:, lone] - sums.sum(axis=1, keepdims=True) / units.sum()
+        return np.asarray(cross + apart @ apart.T)
+
+    def _by_unit(self, scores: ScoreChunks, strata: Array, width: int) -> Iterable[tuple[Array, Array, Array | float]]:
+        if self.cluster is None:
+            for rows, chunk in scores:
+                weight = 1.0 if self.sampling_weight is None else self.sampling_weight[rows] / self.weight_scale
+                yield strata[rows], chunk * weight, 1.0 if self.frequency is None else self.frequency[rows]
+            return
+        totals = np.zeros((width, self.clusters))
+        for rows, chunk in scores:
+            present, positions = np.unique(self.cluster[rows], return_inverse=True)
+            weighted = chunk if self.weights is None else chunk * self.weights[rows]
+            totals[:, present] += totals_by(positions, weighted, len(present))
+        cluster_strata = np.zeros(self.clusters, dtype=np.intp)
+        cluster_strata[self.cluster] = strata
+        yield cluster_strata, totals, 1.0
+
+    def describe(self) -> dict[str, object]:
+        spec = self.spec
+        kind = (
+            "survey" if spec.is_survey else "clustered" if spec.cluster else "robust" if spec.robust else "independent"
+        )
+        return {
+            "kind": kind,
+            **spec.model_dump(exclude={"robust"}),
+            "clusters": (int(self.units.sum()) if spec.is_survey else self.clusters) if spec.cluster else None,
+            "strata_count": len(self.units) if spec.strata else None,
+            "single_unit_strata": int((self.units == 1).sum()),
+            "df": self.df,
+        }

@@ -1,0 +1,195 @@
+"""Computes expressions over columns. Truth is 1 or 0, and a missing input gives NaN."""
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from oddsladder.arrays import Array, nested_codes
+from oddsladder.data.variable import Variable, single_precision
+from oddsladder.errors import Refusal
+from oddsladder.text import as_number, setting, spell, yaml_word
+
+_FUNCTIONS: dict[str, Callable[[Array], Array]] = {"log": np.log, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
+_OPERATIONS: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.Mod: np.mod,
+    ast.FloorDiv: np.floor_divide,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+    ast.Not: np.logical_not,
+    ast.And: np.logical_and,
+    ast.Or: np.logical_or,
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+}
+_MIRROR: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
+
+
+@dataclass(frozen=True)
+class Shares:
+    """A categorical variable standing at its shares, as a profile leaves it: (..., levels)."""
+
+    of_level: Array
+
+
+Value = Array | Shares
+Values = Mapping[str, Value]
+
+
+def by_level(value: Value, table: Array) -> Array:
+    """What `table` gives for each row's level."""
+    if isinstance(value, Shares):
+        return np.asarray(value.of_level @ table.astype(float))
+    return np.append(table.astype(float), np.nan)[value]
+
+
+@dataclass
+class Evaluator:
+    variables: Mapping[str, Variable]
+    values: Values
+    constants: dict[str, float]  # filled in on first use, so that later calls hold each mean() and sd() fixed
+    weights: Callable[[], tuple[Array | None, bool]] = lambda: (None, False)  # and whether they are frequencies
+    undefined: list[Array] = field(default_factory=list)  # rows where complete inputs gave no finite result
+
+    def variable_numbers(self, name: str) -> Array:
+        variable, value = self.variables[name], self.values[name]
+        return by_level(value, variable.level_numbers()) if variable.levels else np.asarray(value, dtype=float)
+
+    def numbers(self, node: ast.expr) -> Array:
+        match node:
+            case ast.Name(id=name):
+                return self.variable_numbers(name)
+            case ast.Constant(value=float() as number):
+                return np.asarray(number)
+            case ast.UnaryOp():
+                return self._apply(_OPERATIONS[type(node.op)], self.numbers(node.operand))
+            case ast.BinOp():
+                return self._apply(_OPERATIONS[type(node.op)], self.numbers(node.left), self.numbers(node.right))
+            case ast.BoolOp():
+                return self._join(type(node.op), [self.numbers(value) for value in node.values])
+            case ast.Compare():
+                pairs = zip(node.ops, pairwise([node.left, *node.comparators]), strict=True)
+                return self._join(ast.And, [self._compare(left, type(op), right) for op, (left, right) in pairs])
+            case ast.Call(func=ast.Name(id=name)) if name in _FUNCTIONS:
+                return self._apply(_FUNCTIONS[name], self.numbers(node.args[0]))
+            case ast.Call():
+                return self._column_function(node)
+        raise Refusal(f"the text {ast.unparse(node)} can only be compared with a column.")
+
+    def _apply(self, operation: Callable[..., Any], *inputs: Array) -> Array:
+        with np.errstate(all="ignore"):
+            result = np.asarray(operation(*inputs), dtype=float)
+        is_missing = reduce(np.logical_or, map(np.isnan, inputs))
+        is_lost = is_missing | ~np.isfinite(result)
+        if not is_lost.any():
+            return result
+        self.undefined.append(is_lost & ~is_missing)
+        return np.where(is_lost, np.nan, result)
+
+    def _join(self, operator: type, truths: list[Array]) -> Array:
+        return reduce(lambda left, right: self._apply(_OPERATIONS[operator], left, right), truths)
+
+    def _compare(self, left: ast.expr, operator: type, right: ast.expr) -> Array:
+        if isinstance(right, ast.List):
+            is_among = self._join(ast.Or, [self._compare(left, ast.Eq, item) for item in right.elts] or [np.zeros(())])
+            return is_among if operator is ast.In else 1 - is_among
+        if isinstance(left, ast.Constant) and not isinstance(right, ast.Constant):
+            return self._compare(right, _MIRROR.get(operator, operator), left)
+        variable = self.variables[left.id] if isinstance(left, ast.Name) else None
+        other = self.variables[right.id] if isinstance(right, ast.Name) else None
+        if variable and other and variable.is_text and other.is_text and operator in (ast.Eq, ast.NotEq):
+            same = np.array([-2 if (at := other.match_level(each.label)) is None else at for each in variable.levels])
+            theirs = by_level(self.values[getattr(right, "id", "")], np.arange(len(other.levels)))
+            return self._apply(_OPERATIONS[operator], by_level(self.values[getattr(left, "id", "")], same), theirs)
+        if not isinstance(right, ast.Constant):
+            return self._apply(_OPERATIONS[operator], self.numbers(left), self.numbers(right))
+        word = right.value if isinstance(right.value, str) else spell(float(str(right.value)))
+        if isinstance(left, ast.Name) and variable and variable.levels:
+            return by_level(self.values[left.id], _truth_by_level(variable, operator, word))
+        threshold = variable.find_number(word) if variable else float(self.numbers(right))
+        numbers = self.numbers(left)
+        if (stored := single_precision(threshold)) != threshold:
+            numbers = np.where(numbers == stored, threshold, numbers)
+        return self._apply(_OPERATIONS[operator], numbers, np.asarray(threshold))
+
+    def _column_function(self, node: ast.Call) -> Array:
+        name, key = ast.unparse(node.func), ast.unparse(node)
+        if key in self.constants:
+            return np.asarray(self.constants[key])
+        numbers = self.numbers(node.args[0])
+        if numbers.ndim == 0:
+            raise Refusal(f"{key} needs a column.")
+        weights, are_frequencies = self.weights()
+        weights = np.ones(len(numbers)) if weights is None else weights
+        groups = [self.variables[getattr(group, "id", "")] for group in node.args[1:]]
+        is_used = reduce(np.logical_and, [~group.is_missing() for group in groups], ~np.isnan(numbers) & (weights > 0))
+        result = np.full(len(numbers), np.nan)
+        if is_used.any():
+            codes = (
+                nested_codes(*(group.values[is_used] for group in groups)) if groups else np.zeros(is_used.sum(), int)
+            )
+            result[is_used] = _within_groups(name, numbers[is_used], weights[is_used], codes, are_frequencies)
+        if groups or name == "normal_score":
+            return result
+        self.constants[key] = float(result[np.argmax(is_used)])
+        return np.asarray(self.constants[key])
+
+
+def _truth_by_level(variable: Variable, operator: type, word: str) -> Array:
+    compare, number = _OPERATIONS[operator], as_number(word)
+    level, positions = variable.match_level(word), np.arange(len(variable.levels))
+    if level is not None and operator in (ast.Eq, ast.NotEq):
+        return np.asarray(compare(positions, level))
+    if number is not None and not variable.is_text and (level is None or number in variable.levels[level].codes):
+        answers = [{bool(compare(code, number)) for code in each.codes} for each in variable.levels]
+        if all(len(answer) == 1 for answer in answers):
+            return np.array([answer.pop() for answer in answers])
+        raise Refusal(f"comparing '{variable.name}' with {word} would split a level that merges several codes.")
+    labels = np.array([each.label for each in variable.levels])
+    if all(len(text) >= 10 and text[4] == text[7] == "-" and text[:4].isdigit() for text in [word, *labels]):
+        return np.asarray(compare(labels.astype(f"U{len(word)}"), word))  # ISO dates compare as text
+    level = variable.find_level(word)
+    if not variable.is_ordered:
+        raise Refusal(
+            f"'{variable.name}' is text with no order, so it cannot lie above or below {yaml_word(word)}. "
+            f"To give one, {setting(variable.name, 'levels', '[lowest, ..., highest]')}."
+        )
+    return np.asarray(compare(positions, level))
+
+
+def _within_groups(name: str, numbers: Array, weights: Array, groups: Array, are_frequencies: bool) -> Array:
+    total = np.bincount(groups, weights)
+    if name == "normal_score":
+        from scipy.special import ndtri
+
+        # Mid-ranks, so that ties share a score: the share below, plus half of the share level with it.
+        ties = nested_codes(groups, numbers)
+        tied = np.bincount(ties, weights)
+        below = (tied.cumsum() - tied / 2)[ties] - (total.cumsum() - total)[groups]
+        return np.asarray(ndtri(below / total[groups]))
+    mean = (np.bincount(groups, weights * numbers) / total)[groups]
+    if name == "mean":
+        return np.asarray(mean)
+    size = total if are_frequencies else np.bincount(groups)
+    with np.errstate(all="ignore"):
+        return np.asarray(
+            np.sqrt(np.bincount(groups, weights * (numbers - mean) ** 2) / total * size / (size - 1))[groups]
+        )
+
+
+def numbers_of(variable: Variable) -> Array:
+    """A variable's values, or its levels' codes, as floats."""
+    return Evaluator({"": variable}, {"": variable.values}, {}).variable_numbers("")

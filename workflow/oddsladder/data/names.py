@@ -1,0 +1,38 @@
+"""Matches the names in an analysis file with the columns of the data."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from oddsladder.errors import Refusal, listing, suggestion
+from oddsladder.text import fold
+
+
+class Names:
+    """Some formats change a name's letter case, so a name also matches the one column that differs only in that."""
+
+    def __init__(self, columns: Iterable[str], derived: Iterable[str], origin: str) -> None:
+        self.origin = origin
+        self.derived = set(derived)
+        self._alike: dict[str, list[str]] = defaultdict(list)
+        for column in columns:
+            self._alike[fold(column)].append(column)
+        self._written: dict[str, str] = {}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.derived or self.is_column(str(name))
+
+    def is_column(self, name: str) -> bool:
+        return fold(name) in self._alike
+
+    def column(self, name: str) -> str:
+        alike = self._alike.get(fold(name), [])
+        found = [column for column in alike if column == name] or alike
+        if not found:
+            known = [column for group in self._alike.values() for column in group if column]
+            hint = suggestion(name, [*known, *self.derived]) or f" Its columns are {listing(known, 12)}."
+            raise Refusal(f"{self.origin} has no column '{name}'.{hint}")
+        if len(found) > 1:
+            raise Refusal(f"{self.origin} has {len(found)} columns named '{name}'. Rename all but one of them.")
+        if self._written.setdefault(found[0], name) != name:
+            raise Refusal(f"the column '{found[0]}' is written both '{self._written[found[0]]}' and '{name}'. Use one.")
+        return found[0]

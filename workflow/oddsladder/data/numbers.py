@@ -1,0 +1,87 @@
+"""Numbers and dates that a file spells as text."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+import numpy as np
+
+from oddsladder.arrays import Array
+from oddsladder.errors import Refusal
+from oddsladder.text import NUMBER
+
+MISSING_AMONG_NUMBERS = re.compile(r"(?i)na|n/a|nan|null|\.[a-z_]?|#n/a|#null!|<na>")
+_INFINITE = re.compile(r"(?i)[+-]?inf(inity)?")
+_UNIT = re.compile(r"[$€£¥₹%]")
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9][0-9]{0,2}((,[0-9]{2})*,[0-9]{3}|[ '’][0-9]{3})+(\.[0-9]*)?"),
+    ",": re.compile(r"[+-]?[1-9][0-9]{0,2}([. '’][0-9]{3})+(,[0-9]*)?"),
+}
+_TIDY = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " "})
+_DAYS = ("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y")
+_NAMED_DAYS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%Y-%m-%d")
+
+
+def _read(text: str, decimal: str) -> float:
+    text = _UNIT.sub("", text.translate(_TIDY)).strip()
+    if text[:1] == "(" and text[-1:] == ")":
+        text = "-" + text[1:-1]
+    if _GROUPED[decimal].fullmatch(text):
+        text = re.sub(r"[, '’]" if decimal == "." else r"[. '’]", "", text)
+    if decimal == ",":
+        text = text.replace(".", "?").replace(",", ".")
+    return float(text) if NUMBER.fullmatch(text) or _INFINITE.fullmatch(text) else np.nan
+
+
+def _readings(texts: Iterable[str]) -> dict[str, Array]:
+    cells = list(texts)
+    return {mark: np.array([_read(cell, mark) for cell in cells]) for mark in ".,"}
+
+
+def _proven_mark(readings: dict[str, Array]) -> str | None:
+    point, comma = (int(np.count_nonzero(~np.isnan(readings[mark]))) for mark in ".,")
+    return None if point == comma else "." if point > comma else ","
+
+
+def likely_decimal(cells: Iterable[str]) -> str | None:
+    """The decimal mark that more of these cells are numbers with."""
+    return _proven_mark(_readings({cell for cell in cells if "." in cell or "," in cell}))
+
+
+def parse_numbers(name: str, texts: list[str], decimal: str | None, likely: str | None) -> Array:
+    """Each text as a number, or NaN where it is none."""
+    if decimal is None and all(map(NUMBER.fullmatch, texts)) and likely != ",":
+        return np.array(texts, dtype=float)
+    readings = _readings(texts)
+    mark = decimal or _proven_mark(readings) or likely
+    differing = np.flatnonzero(np.abs(np.nan_to_num(readings["."]) - np.nan_to_num(readings[","])) > 0)
+    if mark is None and any("," in texts[index] for index in differing):
+        example = next(texts[index] for index in differing if "," in texts[index])
+        raise Refusal(
+            f"in '{name}', the comma in '{example}' could mark decimals or thousands. "
+            'Under `data:` add `decimal: ","` or `decimal: "."`, as in `data: {path: FILE, decimal: ","}`.'
+        )
+    numbers = readings[mark or "."]
+    units = {"".join(_UNIT.findall(text)) for text, number in zip(texts, numbers, strict=True) if abs(number) > 0}
+    if len(units - {""}) > 1 or units >= {"", "%"}:
+        return np.where([bool(_UNIT.search(text)) for text in texts], np.nan, numbers)
+    return numbers
+
+
+def iso_dates(name: str, texts: list[str]) -> list[str] | None:
+    """The texts as YYYY-MM-DD, which sorts and compares rightly, when all of them are dates."""
+    if not texts or not re.search(r"[0-9].*[0-9]{2}", texts[0]):
+        return None
+    readings = set()
+    for spelling in _DAYS + _NAMED_DAYS:
+        try:
+            days = [datetime.strptime(re.sub(r"[ T]00:00(:00)?$", "", text), spelling) for text in texts]
+        except ValueError:
+            continue
+        readings.add(tuple(day.date().isoformat() for day in days))
+    if len(readings) > 1:
+        raise Refusal(
+            f"in '{name}', dates such as '{texts[0]}' could have the day or the month first. "
+            "Save them as YYYY-MM-DD, or give their order with `levels`."
+        )
+    return list(readings.pop()) if readings else None

@@ -1,0 +1,35 @@
+"""What a reader hands over: columns as the file holds them."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from oddsladder.arrays import Array
+
+Code = float | str
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    values: Array  # numbers with NaN for none; or, with `texts`, positions in it with -1 for none
+    texts: list[str] | None = None
+    label: str = ""
+    labels: dict[Code, str] = field(default_factory=dict)
+    missing_ranges: tuple[tuple[Code, Code], ...] = ()
+    missing: Counter[str] = field(default_factory=Counter)  # rows already set to none, by reason
+    is_ordered: bool = False  # the order of `texts` was chosen by someone
+    is_typed: bool = False  # the file says that this is text, so whole numbers in it are names
+    decimal: str | None = None  # the mark that the user set
+    likely_decimal: str | None = None  # the mark that the rest of the file uses
+
+
+class Source(Protocol):
+    """A data file or a data frame."""
+
+    @property
+    def names(self) -> list[str]:
+        """The columns in order; a name may repeat."""
+
+    def read(self, names: list[str], as_text: Collection[str] = ()) -> dict[str, RawColumn]:
+        """Those columns alone. The ones in `as_text` keep their spelling, so 010 is not 10."""

@@ -1,0 +1,93 @@
+"""One reader for each kind of data file."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from oddsladder.data.raw import RawColumn, Source
+from oddsladder.errors import Refusal, suggestion
+from oddsladder.spec.schema import DataFile
+
+STATISTICAL = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".dat")
+PARQUET = (".parquet", ".pq")
+_OPTIONS = {
+    "sheet": WORKBOOKS,
+    "header_row": WORKBOOKS + DELIMITED,
+    "separator": DELIMITED,
+    "decimal": WORKBOOKS + DELIMITED,
+    "encoding": (*DELIMITED, *(suffix for suffix in STATISTICAL if suffix != ".por")),
+    "catalog": (".sas7bdat",),
+}
+
+
+def locate(folder: Path, written: str) -> Path:
+    path = folder / Path(written).expanduser()
+    if not path.is_file() and (folder / written.replace("\\", "/")).is_file():
+        return folder / written.replace("\\", "/")
+    if not path.is_file():
+        nearby = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
+        hint = suggestion(path.name, nearby) or " The path is relative to the analysis file."
+        raise Refusal(f"data: there is no file '{written}'.{hint}")
+    return path
+
+
+def open_source(options: DataFile, folder: Path, expected: Collection[str] = ()) -> Source:
+    """`expected` names help to find the sheet and the header row."""
+    path = locate(folder, options.path)
+    suffix = path.suffix.lower()
+    if suffix not in (known := STATISTICAL + WORKBOOKS + DELIMITED + PARQUET):
+        raise Refusal(f"data: cannot tell the format of '{path.name}'. Its name must end in one of {', '.join(known)}.")
+    for key, suffixes in _OPTIONS.items():
+        if getattr(options, key) is not None and suffix not in suffixes:
+            raise Refusal(f"data.{key}: this key has no meaning for a {suffix} file. Remove it.")
+    with _naming(path.name):
+        # Each reader's library is imported only for its own files.
+        source: Source
+        if suffix in STATISTICAL:
+            from oddsladder.data.readers.statistical import StatisticalFile
+
+            source = StatisticalFile(
+                path, options.encoding, locate(folder, options.catalog) if options.catalog else None
+            )
+        elif suffix in WORKBOOKS:
+            from oddsladder.data.readers.workbook import Workbook
+
+            source = Workbook(path, options, expected)
+        elif suffix in DELIMITED:
+            from oddsladder.data.readers.delimited import DelimitedFile
+
+            source = DelimitedFile(path, options, expected)
+        else:
+            from oddsladder.data.readers.frames import ParquetFile
+
+            source = ParquetFile(path)
+        return _NamedSource(source, path.name, source.names)
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(*(f"{file}: {problem}" for problem in refusal.problems)) from None
+    except MemoryError:
+        raise
+    except Exception as error:  # every library has errors of its own for a damaged file
+        raise Refusal(
+            f"{file}: cannot be read ({str(error).strip().splitlines()[0] if str(error).strip() else 'no reason given'}"
+            "). Check that it is whole, and in the format that its name says."
+        ) from error
+
+
+@dataclass(frozen=True)
+class _NamedSource:
+    source: Source
+    file: str
+    names: list[str]
+
+    def read(self, names: list[str], as_text: Collection[str] = ()) -> dict[str, RawColumn]:
+        with _naming(self.file):
+            return self.source.read(names, as_text)

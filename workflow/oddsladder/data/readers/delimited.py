@@ -1,0 +1,163 @@
+"""CSV and TSV files."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from oddsladder.arrays import compact
+from oddsladder.data.numbers import likely_decimal
+from oddsladder.data.raw import RawColumn
+from oddsladder.data.readers.header import HEAD_ROWS, filled, find_header, footer_rows, matches
+from oddsladder.errors import Refusal
+from oddsladder.spec.schema import DataFile
+from oddsladder.text import decode
+
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_HEAD_CHARACTERS = 2_000_000
+_TAIL_ROWS = 20
+csv.field_size_limit(2**31 - 1)
+
+
+class DelimitedFile:
+    def __init__(self, path: Path, options: DataFile, expected: Collection[str]) -> None:
+        text = decode(path.read_bytes(), options.encoding)
+        head = text[:_HEAD_CHARACTERS]
+        given = "\t" if options.separator in ("tab", "\\t") else options.separator
+        if given is not None and len(given.encode()) != 1:
+            raise Refusal(f"`separator` must be one character or `tab`, not '{given}'.")
+        self.separator = given or max(_SEPARATORS, key=lambda separator: _fitness(head, separator, expected))
+        rows = _rows(head, self.separator, HEAD_ROWS + (options.header_row or 0))
+        header = find_header(rows, options.header_row, expected)
+        body = [row for row in rows[header + 1 :] if filled(row)]
+        self.names = [name.strip() for name in rows[header]]
+        if body and all(len(row) == len(self.names) + 1 and row[-1].strip() for row in body[:-1] or body):
+            self._add_row_names(body)
+        self.decimal = options.decimal
+        self.likely_decimal = likely_decimal(cell for row in body for cell in row[:200])
+        self.is_padded = self.separator == " " or f'{self.separator} "' in head
+        self.has_quotes = '"' in text
+        start = io.StringIO(head, newline="")
+        list(islice(csv.reader(start, delimiter=self.separator, skipinitialspace=True), header + 1))
+        self.body = text[start.tell() : self._end_of_table(text, start.tell())].encode()
+
+    def _add_row_names(self, body: list[list[str]]) -> None:
+        """R's write.table starts each row with a unique name that the header lacks."""
+        if len({row[0] for row in body}) == len(body):
+            self.names.insert(0, "")
+
+    def _end_of_table(self, text: str, start: int) -> int:
+        lines = io.StringIO(text[max(start, len(text) - 200_000) :], newline="").readlines()[-_TAIL_ROWS:]
+        if any(line.count('"') % 2 for line in lines):
+            return len(text)
+        tail = [(_rows(line.replace("\x1a", ""), self.separator, 1) or [[]])[0] for line in lines]
+        return len(text) - sum(map(len, lines[len(lines) - footer_rows(tail, len(self.names)) :]))
+
+    def read(self, names: list[str], as_text: Collection[str] = ()) -> dict[str, RawColumn]:
+        positions = [self.names.index(name) for name in names]
+        table = None if self.is_padded else self._parse(self.body, positions)
+        if table is not None and self._has_spare_rows(table, names):
+            blank = rb'(?m)^[ "\t%b]*(\r\n|\r|\n|\Z)' % re.escape(self.separator.encode())
+            table = self._parse(re.sub(blank, b"", self.body), positions)
+            table = None if table is None or self._repeats_header(table, names) else table
+        cells = self._parse_row_by_row(positions) if table is None else table.columns
+        del table
+        return {name: self._column(cells.pop(0), name in as_text) for name in names}
+
+    def _parse(self, body: bytes, positions: list[int]) -> pa.Table | None:
+        """None when the rows are not all as wide as the header."""
+        wanted = [str(position) for position in positions]
+        try:
+            return arrow_csv.read_csv(
+                pa.BufferReader(body),
+                arrow_csv.ReadOptions(column_names=[*map(str, range(len(self.names)))], block_size=1 << 22),
+                arrow_csv.ParseOptions(delimiter=self.separator, newlines_in_values=self.has_quotes),
+                arrow_csv.ConvertOptions(
+                    include_columns=wanted,
+                    column_types=dict.fromkeys(wanted, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    check_utf8=False,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+
+    def _has_spare_rows(self, table: pa.Table, names: list[str]) -> bool:
+        is_blank = None
+        for column in table.columns:
+            is_empty = pc.or_kleene(pc.is_null(column), pc.utf8_is_space(column))
+            is_blank = is_empty if is_blank is None else pc.and_(is_blank, is_empty)
+            if not pc.any(is_blank).as_py():
+                return self._repeats_header(table, names)
+        return True
+
+    @staticmethod
+    def _repeats_header(table: pa.Table, names: list[str]) -> bool:
+        return all(pc.any(pc.equal(column, name)).as_py() for column, name in zip(table.columns, names, strict=True))
+
+    def _parse_row_by_row(self, positions: list[int]) -> list[pa.ChunkedArray]:
+        """For typed and pasted files: short rows, padded fields, a header that repeats."""
+        columns: list[list[str | None]] = [[] for _ in positions]
+        width = len(self.names)
+        text = io.StringIO(self.body.decode(), newline="")
+        for number, row in enumerate(csv.reader(text, delimiter=self.separator, skipinitialspace=True), 1):
+            if not "".join(row).strip() or (row[0].strip() == self.names[0] and [*map(str.strip, row)] == self.names):
+                continue
+            if len(row) == 1 and width > 1 and row[0].startswith("#"):
+                continue
+            if filled(row[width:]) or any(cell.count("\n") > 50 for cell in row[-1:] if len(row) < width):
+                raise Refusal(
+                    f"row {number} under the header has {len(row)} fields, but the header has {width}. Put quotes around "
+                    f"text that holds {self.separator!r} and close every quote, or set `separator` or `header_row`."
+                )
+            for column, position in zip(columns, positions, strict=True):
+                column.append(row[position] or None if position < len(row) else None)
+        return [pa.chunked_array([column], pa.string()) for column in columns]
+
+    def _column(self, cells: pa.ChunkedArray, as_text: bool) -> RawColumn:
+        if not as_text and "," not in (self.decimal, self.likely_decimal) and (numbers := _plain_numbers(cells)):
+            return numbers
+        encoded = pc.dictionary_encode(cells).combine_chunks()
+        positions = compact(encoded.indices.fill_null(-1).to_numpy())
+        return RawColumn(
+            positions, encoded.dictionary.to_pylist(), decimal=self.decimal, likely_decimal=self.likely_decimal
+        )
+
+
+def _plain_numbers(cells: pa.ChunkedArray) -> RawColumn | None:
+    """The common case, without a Python object for each value."""
+    try:
+        pc.cast(cells[:100], pa.float64())
+        numbers = pc.cast(cells, pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    if np.nanmax(np.abs(numbers), initial=0) >= 2**53:
+        return None  # long identifiers would lose digits
+    missing = Counter({"text: NaN": int(np.isnan(numbers).sum()) - cells.null_count})
+    is_whole = not cells.null_count and (numbers[:100] % 1 == 0).all() and (np.rint(numbers) == numbers).all()
+    return RawColumn(compact(numbers.astype(np.int64)) if is_whole else numbers, missing=+missing)
+
+
+def _rows(text: str, separator: str, most: int) -> list[list[str]]:
+    return list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), most))
+
+
+def _fitness(head: str, separator: str, expected: Collection[str]) -> tuple[bool, int, float, int]:
+    """Best is the separator that shows the expected names, then one that gives rows of equal width."""
+    rows = [row for row in _rows(head[:300_000], separator, 60) if filled(row)]
+    if not rows:
+        return (False, 0, 0, 0)
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    hits = max(matches(row, expected) for row in rows[:50]) if expected else 0
+    has_names = any(len(row) >= width and not any(cell[:1].isdigit() for cell in row[:3]) for row in rows)
+    is_credible = width > 1 and (separator != " " or not any(mark in " ".join(rows[-1]) for mark in ",;\t|"))
+    return (is_credible, hits, count / len(rows) + has_names, width)

@@ -1,0 +1,82 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from oddsladder.arrays import compact
+from oddsladder.data.numbers import likely_decimal
+from oddsladder.data.raw import RawColumn
+from oddsladder.data.readers.header import HEAD_ROWS, filled, find_header, footer_rows, matches
+from oddsladder.errors import Refusal, listing, suggestion
+from oddsladder.spec.schema import DataFile
+from oddsladder.text import fold, spell, yaml_word
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    return spell(cell) if isinstance(cell, float) else str(cell)
+
+
+def _texts(rows: list[list[Any]]) -> list[list[str]]:
+    return [[*map(cell_text, row)] for row in rows]
+
+
+class Workbook:
+    def __init__(self, path: Path, options: DataFile, expected: Collection[str]) -> None:
+        with path.open("rb") as stream:
+            rows = _choose_sheet(CalamineWorkbook.from_filelike(stream), options.sheet, expected)
+        head = _texts(rows[: HEAD_ROWS + (options.header_row or 0)])
+        header = find_header(head, options.header_row, expected)
+        self.names = [name.strip() for name in head[header]]
+        body = rows[header + 1 :]
+        body = body[: len(body) - footer_rows(_texts(body[-20:]), filled(self.names))]
+        self.rows = [row for row in body if row != rows[header] and any(str(cell).strip() for cell in row)]
+        self.decimal = options.decimal
+        self.likely_decimal = likely_decimal(c for row in self.rows[:HEAD_ROWS] for c in row if isinstance(c, str))
+
+    def read(self, names: list[str], as_text: Collection[str] = ()) -> dict[str, RawColumn]:
+        return {name: self._column(self.names.index(name)) for name in names}
+
+    def _column(self, position: int) -> RawColumn:
+        cells = [row[position] for row in self.rows]
+        if all(isinstance(cell, int | float) or cell == "" for cell in cells):
+            return RawColumn(np.array([np.nan if cell == "" else cell for cell in cells], dtype=float))
+        # Cells that are numbers already are spelt with the mark of the ones typed as text.
+        mark = self.decimal or likely_decimal(cell for cell in cells if isinstance(cell, str)) or self.likely_decimal
+        texts = [cell_text(c).replace(".", mark or ".") if isinstance(c, float) else cell_text(c) for c in cells]
+        positions, found = pd.factorize(np.array(texts, dtype=object))
+        return RawColumn(compact(positions), list(found), decimal=self.decimal, likely_decimal=mark)
+
+
+def _choose_sheet(book: CalamineWorkbook, sheet: str | None, expected: Collection[str]) -> list[list[Any]]:
+    names = book.sheet_names
+    if sheet is not None:
+        by_number = {str(number): name for number, name in enumerate(names, 1)}
+        chosen = (by_number | {fold(name): name for name in names}).get(fold(sheet))
+        if chosen is None:
+            raise Refusal(f"there is no sheet '{sheet}'.{suggestion(sheet, names)} Its sheets are {listing(names)}.")
+        return book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
+    visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible] or names
+    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in visible}
+
+    def fitness(rows: list[list[Any]]) -> int:
+        head = _texts(rows[:50])
+        if expected:
+            return max((matches(row, expected) for row in head), default=0) * (len(rows) > 1)
+        return len(rows) * max(map(filled, head), default=0)
+
+    scores = {name: fitness(rows) for name, rows in sheets.items()}
+    best = [name for name in sheets if scores[name] == max(scores.values())]
+    if len(best) > 1 and scores[best[0]]:
+        raise Refusal(
+            f"the sheets {listing(best)} could each hold the data. Name one under `data:`, "
+            f"as in `data: {{path: FILE, sheet: {yaml_word(best[0])}}}`."
+        )
+    return sheets[best[0]]

@@ -1,0 +1,99 @@
+"""Reads predictors as written: a column, `a:b`, `a*b`, `log(x)` or `x^2`."""
+
+import ast
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+from oddsladder.errors import Refusal
+from oddsladder.spec import expressions
+from oddsladder.spec.schema import ModelSpec
+
+_MOST_CROSSED = 8
+
+
+@dataclass(frozen=True)
+class Factor:
+    text: str
+    is_column: bool
+
+    @property
+    def variables(self) -> list[str]:
+        return [self.text] if self.is_column else expressions.names(expressions.parse(self.text))
+
+
+@dataclass(frozen=True)
+class Term:
+    factors: tuple[Factor, ...]
+
+    @property
+    def name(self) -> str:
+        return ":".join(factor.text for factor in self.factors)
+
+    @property
+    def key(self) -> frozenset[Factor]:
+        """Equal for a:b and b:a."""
+        return frozenset(self.factors)
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(name for factor in self.factors for name in factor.variables))
+
+
+def parse_terms(written: Iterable[str], columns: Container[str]) -> list[Term]:
+    terms: dict[frozenset[Factor], Term] = {}
+    for text in written:
+        crossed = [_interaction(part, columns) for part in _split(text, "*", columns)]
+        if len(crossed) > _MOST_CROSSED:
+            raise Refusal(f"the term '{text}' crosses more than the limit of {_MOST_CROSSED} variables.")
+        for size in range(1, len(crossed) + 1):
+            for chosen in combinations(crossed, size):
+                term = Term(tuple(factor for part in chosen for factor in part))
+                if len(term.key) < len(term.factors):
+                    raise Refusal(f"the term '{text}' names a variable twice. Write a square as x^2.")
+                terms.setdefault(term.key, term)
+    return list(terms.values())
+
+
+def written_terms(model: ModelSpec) -> list[str]:
+    """Every term of a model, in any of its equations."""
+    slopes = [term for terms in model.random.values() for term in terms]
+    return [*(model.predictors or ()), *model.scale, *model.case_predictors, *(model.zero_predictors or ()), *slopes]
+
+
+def term_variables(written: Iterable[str], columns: Container[str]) -> list[str]:
+    return list(dict.fromkeys(name for term in parse_terms(written, columns) for name in term.variables))
+
+
+def _interaction(text: str, columns: Container[str]) -> tuple[Factor, ...]:
+    return tuple(_factor(part, columns) for part in _split(text, ":", columns))
+
+
+def _factor(text: str, columns: Container[str]) -> Factor:
+    if text in columns or (not any(mark in text for mark in "(^`/+<>=") and "**" not in text):
+        return Factor(text, True)  # an unknown name is reported where columns are looked up
+    tree = expressions.parse(text)
+    if isinstance(tree, ast.Name):
+        return Factor(tree.id, True)
+    if isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Add) and not text.startswith("("):
+        raise Refusal(f"'{text}' is a sum. List terms with commas, as in [a, b]; for the sum itself write '({text})'.")
+    if any(name in expressions.COLUMN_FUNCTIONS for name, _ in expressions.calls(tree)) or not expressions.names(tree):
+        raise Refusal(f"the term '{text}' must be defined under `variables:`, as in `new: {{from: \"{text}\"}}`.")
+    return Factor(text, False)
+
+
+def _split(text: str, mark: str, columns: Container[str]) -> list[str]:
+    """Splits outside brackets and quotes. A name that is a column always means that column."""
+    if text in columns:
+        return [text]
+    parts, depth, quote = [""], 0, ""
+    for index, character in enumerate(text):
+        if quote or character == "`" or (depth and character in "'\""):
+            quote = "" if character == quote else quote or character
+        elif character in "()":
+            depth += 1 if character == "(" else -1
+        elif character == mark and not depth and "**" not in text[max(index - 1, 0) : index + 2]:
+            parts.append("")
+            continue
+        parts[-1] += character
+    return [part.strip() for part in parts]

@@ -1,0 +1,19 @@
+"""Lets a long loop say how far it is, to whoever listens."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+_QUIET_SECONDS = 5
+
+
+def counted(items: Collection[Item], noun: str) -> Iterator[Item]:
+    last = time.monotonic()
+    for done, item in enumerate(items):
+        if (tell := listener.get()) and time.monotonic() - last > _QUIET_SECONDS:
+            tell(f"{done} of {len(items)} {noun}")
+            last = time.monotonic()
+        yield item

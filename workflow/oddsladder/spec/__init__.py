@@ -1,0 +1,1 @@
+"""The analysis file as typed, frozen objects. Every default lives here."""

@@ -1,0 +1,135 @@
+"""Reads an analysis file, and turns validation errors into plain messages."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from oddsladder import limits
+from oddsladder.errors import Refusal, suggestion
+from oddsladder.spec.schema import Analysis, DataFile, DesignSpec, ModelSpec, ReportSpec, VariableSpec
+from oddsladder.text import decode
+
+Spec = TypeVar("Spec", bound=BaseModel)
+_SECTIONS: dict[str, type[BaseModel]] = {"data": DataFile, "design": DesignSpec, "report": ReportSpec}
+_NAMED_SECTIONS: dict[str, type[BaseModel]] = {"variables": VariableSpec, "models": ModelSpec}
+_EXPECTED = {"tuple_type": "a list", "dict_type": "a mapping", "model_type": "a mapping", "string_type": "one value"}
+
+
+def load(path: Path) -> Analysis:
+    document = _parse(read_text(path))
+    if not isinstance(document, dict):
+        raise Refusal("an analysis file needs the keys `data`, `outcome` and `predictors`, one a line.")
+    default_name = re.sub(r"[^\w .+()-]", "_", path.stem).lstrip(" .+()-").rstrip(" .+(-")
+    return validate(Analysis, document | {"name": document.get("name") or default_name or "analysis"})
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > limits.ANALYSIS_BYTES:
+            raise Refusal(f"an analysis file may hold at most {limits.ANALYSIS_BYTES:,} bytes.")
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise Refusal(f"cannot read the analysis file: {error.strerror}.") from None
+
+
+def _parse(text: str) -> Any:
+    """Every scalar stays text, so that No and 010 are words and no tag builds an object."""
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    text = re.sub(r"(?m)^[ \t\xa0]+", lambda indent: indent[0].expandtabs(4).replace("\xa0", " "), text)
+    try:
+        depth = 0
+        for event in yaml.parse(text, Loader=loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            _check_depth(depth)
+        root = yaml.compose(text, Loader=loader)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise Refusal(
+            f"{line}this is not valid YAML ({error.problem}). Check the indentation and brackets, "
+            "and quote any text that holds a colon, a bracket or a backtick."
+        ) from None
+    except yaml.YAMLError as error:
+        raise Refusal(f"this is not a YAML text file ({str(error).splitlines()[0]}).") from None
+    return None if root is None else _Builder().build(root, 0)
+
+
+def _check_depth(depth: int) -> None:
+    if depth > limits.ANALYSIS_NESTING:
+        raise Refusal(f"the file is nested deeper than the limit of {limits.ANALYSIS_NESTING} levels.")
+
+
+class _Builder:
+    """Counts values as it goes, because a few aliases can stand for billions."""
+
+    def __init__(self) -> None:
+        self.values = 0
+
+    def build(self, node: yaml.Node, depth: int) -> Any:
+        _check_depth(depth)
+        self.values += 1
+        if self.values > limits.ANALYSIS_VALUES:
+            raise Refusal(f"the file expands to more than the limit of {limits.ANALYSIS_VALUES:,} values.")
+        if node.tag and not re.fullmatch(r"tag:yaml.org,2002:(str|seq|map|int|float|bool)", node.tag):
+            raise Refusal(f"line {node.start_mark.line + 1}: the YAML tag '{node.tag}' is not allowed.")
+        if isinstance(node, yaml.ScalarNode):
+            return node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(item, depth + 1) for item in node.value]
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key_node, value_node in node.value:
+            key, value = self.build(key_node, depth + 1), self.build(value_node, depth + 1)
+            line = f"line {key_node.start_mark.line + 1}"
+            if not isinstance(key, str):
+                raise Refusal(f"{line}: a key must be one word, not a list or a mapping.")
+            if key in own:
+                raise Refusal(f"{line}: the key '{key}' is given twice. Join the two into one.")
+            if key == "<<" and isinstance(value, dict):
+                merged |= value
+            else:
+                own[key] = value
+        return merged | own
+
+
+def validate(kind: type[Spec], given: Mapping[str, Any]) -> Spec:
+    try:
+        return kind.model_validate(dict(given))
+    except ValidationError as error:
+        # A union reports each branch; the last one is the most general.
+        explained = {_path(detail["loc"]): _explain(kind, detail) for detail in error.errors()}
+        raise Refusal(*(f"{'.'.join(path)}: {text}".removeprefix(": ") for path, text in explained.items())) from None
+
+
+def _path(location: tuple[int | str, ...]) -> tuple[str, ...]:
+    is_internal = re.compile(r"(function-|literal\[|dict\[|tuple\[|\[key\]).*")
+    return tuple(part for part in location if isinstance(part, str) and not is_internal.fullmatch(part))
+
+
+def _keys(kind: type[BaseModel]) -> list[str]:
+    return [field.alias or name for name, field in kind.model_fields.items()]
+
+
+def _explain(kind: type[BaseModel], detail: Any) -> str:
+    path, given = _path(detail["loc"]), detail["input"]
+    match detail["type"]:
+        case "extra_forbidden":
+            if len(path) == 3 and path[0] in _NAMED_SECTIONS:
+                kind = _NAMED_SECTIONS[path[0]]
+            elif len(path) > 1:
+                kind = _SECTIONS[path[-2]]
+            return "unknown key." + (suggestion(path[-1], _keys(kind)) or f" Choose from {', '.join(_keys(kind))}.")
+        case "missing":
+            return f"this key is required. Add `{path[-1]}: ...`."
+        case "value_error":
+            return str(detail["ctx"]["error"])
+        case "literal_error":
+            choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])
+            return f"'{given}' is not one of {', '.join(choices)}.{suggestion(str(given), choices)}"
+    shown = f"{given!r:.80}"
+    if detail["type"] in _EXPECTED:
+        return f"expected {_EXPECTED[detail['type']]}, but found {shown}."
+    return f"{detail['msg'][0].lower()}{detail['msg'][1:]}, but found {shown}."

@@ -1,0 +1,55 @@
+"""How values are spelt, compared and decoded."""
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from oddsladder.errors import Refusal
+
+NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_BARE_IN_YAML = re.compile(r"-?\w[\w .\-/()+]*(?<! )")
+
+
+def decode(content: bytes, encoding: str | None = None) -> str:
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = encoding or chardet.detect(content, encoding_era=era, max_bytes=len(content) + 1)["encoding"]
+    try:
+        return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise Refusal(f"cannot be read as text ({error}). Save it as UTF-8, or set `encoding` under `data:`.") from None
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings of one word are equal."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def as_number(text: str) -> float | None:
+    return float(text) if NUMBER.fullmatch(text.strip()) else None
+
+
+def spell(value: float | str) -> str:
+    """A code as people write it: 1, not 1.0."""
+    if isinstance(value, str):
+        return value
+    whole = math.isfinite(value) and value == int(value) and abs(value) < 1e16
+    return str(int(value)) if whole else repr(float(value))
+
+
+def yaml_word(value: float | str) -> str:
+    """A value as it must be typed in an analysis file."""
+    word = spell(value)
+    return word if _BARE_IN_YAML.fullmatch(word) else json.dumps(word, ensure_ascii=False)
+
+
+def yaml_list(values: Iterable[float | str]) -> str:
+    return "[" + ", ".join(map(yaml_word, values)) + "]"
+
+
+def setting(name: str, key: str, value: str) -> str:
+    """The line of an analysis file that settles a question about a variable."""
+    return f"under `variables:` add `{yaml_word(name)}: {{{key}: {value}}}`"
