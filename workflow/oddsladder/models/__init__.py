@@ -1,0 +1,1 @@
+"""Design matrices, likelihoods and their maxima. Nothing here knows of files or Snakemake."""

@@ -1,0 +1,1 @@
+"""One row-level likelihood for each kind of outcome."""

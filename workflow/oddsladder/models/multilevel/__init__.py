@@ -1,0 +1,1 @@
+"""Nested random effects for any family."""
