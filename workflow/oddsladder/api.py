@@ -1,0 +1,159 @@
+"""The Python interface: `read` a file, and `fit` a model to a data frame."""
+
+import json
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddsladder import threads
+from oddsladder.arrays import Array, Row
+from oddsladder.data.clean import clean
+from oddsladder.data.dataset import Dataset, for_new_rows
+from oddsladder.data.names import Names
+from oddsladder.data.prepare import Selection, request
+from oddsladder.data.raw import RawColumn
+from oddsladder.data.readers import open_source
+from oddsladder.data.readers.frames import ATTRIBUTE, Frame
+from oddsladder.data.variable import Variable
+from oddsladder.errors import Refusal, suggestion
+from oddsladder.inference.fit import Fitted
+from oddsladder.inference.new_rows import predict_rows
+from oddsladder.inference.profiles import profile_values
+from oddsladder.models.build import build_model
+from oddsladder.spec.load import validate
+from oddsladder.spec.schema import DataFile, ModelSpec, Study, VariableSpec
+from oddsladder.tables import COLUMNS, TEXT, model_tables
+
+
+def read(path: str | PathLike[str], columns: Iterable[str] | None = None, **options: Any) -> pd.DataFrame:
+    """A data file as a DataFrame: labels as categoricals in code order, and missing codes as NA.
+
+    `options` are the keys of an analysis file's `data`. A column whose meaning is in doubt is returned as the file
+    holds it, and is refused only if a fit uses it.
+    """
+    wanted = None if columns is None else list(columns)
+    source = open_source(validate(DataFile, {"path": str(path), **options}), Path(), wanted or ())
+    names = Names(source.names, (), Path(path).name)
+    found = {name: names.column(name) for name in wanted or filter(None, source.names)}
+    raw, series, remembered = source.read(list(found.values())), {}, {}
+    for name, column in found.items():
+        try:
+            variable = clean(name, raw[column], VariableSpec())
+        except Refusal:
+            series[name] = _as_held(raw[column])
+            continue
+        series[name] = _as_series(variable, is_labelled=bool(raw[column].labels))
+        codes = [] if variable.is_text else [(level.codes[0], level.label) for level in variable.levels]
+        if variable.label != name or codes or variable.labels:
+            remembered[name] = {"label": variable.label, "labels": codes or list(variable.labels.items())}
+    frame = pd.DataFrame(series)
+    frame.attrs = {ATTRIBUTE: json.dumps(remembered)} if remembered else {}
+    return frame
+
+
+def _as_held(raw: RawColumn) -> Array:
+    return raw.values if raw.texts is None else np.array([*raw.texts, None], dtype=object)[raw.values]
+
+
+def _as_series(variable: Variable, is_labelled: bool) -> Any:
+    if not variable.levels:
+        return variable.values.astype(np.int64 if variable.values.dtype.kind in "iu" else float)
+    labels = [level.label for level in variable.levels]
+    if variable.is_ordered or is_labelled:
+        return pd.Categorical.from_codes(variable.values, labels, ordered=variable.is_ordered)
+    return np.array([*labels, None], dtype=object)[variable.values]
+
+
+def fit(frame: pd.DataFrame, outcome: str, predictors: Iterable[str], family: str = "ordered", **keys: Any) -> "Fit":
+    """Fits one model. `keys` are a model's keys, and `variables`, `keep`, `design`, `profiles`, `confidence`, `seed`.
+
+    Raises `Refusal` when the keys or the data cannot be used. A model with no estimate is returned, with its `status`
+    and `reason`.
+    """
+    for key in keys.keys() - Study.model_fields.keys() - ModelSpec.model_fields.keys():
+        raise Refusal(f"{key}: unknown key.{suggestion(key, [*Study.model_fields, *ModelSpec.model_fields])}")
+    shared = {key: keys.pop(key) for key in Study.model_fields if key in keys}
+    study = validate(Study, {"outcome": outcome, "predictors": predictors, **shared})
+    spec = study.complete(validate(ModelSpec, {"family": family, **keys}))
+    with threads.using():
+        dataset = Dataset(Frame(frame), study, "the data frame")
+        dataset.check_declared()
+        model = build_model(Selection(dataset, request(dataset, spec), spec).sample(), spec)
+        if study.profiles:
+            dataset.check_profiles()
+            profile_values(model, study.profiles)
+        return Fit(Fitted.of(model, study))
+
+
+class Fit:
+    """A fitted model. Each table in `tables` is an attribute, computed on first use, and named like its result file."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+        self.tables = [name for names in model_tables(fitted.estimate.model.spec).values() for name in names]
+        solution = fitted.estimate.solution
+        self.status: str = solution.status
+        self.reason: str = solution.reason
+        self.loglik: float = solution.loglik * fitted.estimate.model.design.weight_scale
+
+    @property
+    def summary(self) -> Row:
+        """The contents of fit.json. Its keys are attributes too: `n`, `aic`, `bic`, `model_test` and the rest."""
+        with threads.using():
+            return self._fitted.summary()
+
+    @property
+    def sample(self) -> pd.DataFrame:
+        return pd.DataFrame(self._fitted.estimate.model.sample.flow)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name in ("tables", "summary"):
+            raise AttributeError(name)
+        if name in self.tables:
+            with threads.using():
+                return _frame(name, self._fitted.table(name))
+        if name not in COLUMNS and name in self.summary:
+            return self.summary[name]
+        raise AttributeError(f"this fit has no '{name}'. Its tables are {', '.join(self.tables)}.")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Each row's probabilities and most likely class, or its mean. `note` says why a row has none."""
+        if self.status == "not_estimable":
+            raise Refusal(f"the model has no estimate to predict from. {self.reason}")
+        with threads.using():
+            new = for_new_rows(Frame(frame), self._fitted.study, "the new data frame")
+            return pd.DataFrame(predict_rows(self._fitted.estimate, new), index=frame.index)
+
+    def __repr__(self) -> str:
+        from oddsladder.report.console import as_text
+
+        return as_text(self.summary, *self._shown())
+
+    def _repr_html_(self) -> str:
+        from oddsladder.report.console import as_html
+
+        return as_html(self.summary, *self._shown())
+
+    def _shown(self) -> tuple[list[Row], list[Row]]:
+        variances = self.variances.to_dict("records") if "variances" in self.tables else []
+        return self.coefficients.to_dict("records"), variances
+
+
+def _frame(name: str, table: list[Row] | dict[str, Array]) -> pd.DataFrame:
+    if isinstance(table, dict):
+        return pd.DataFrame({column: table[column] for column in COLUMNS[name]})
+    return pd.DataFrame(
+        {
+            column: [row.get(column, "") for row in table]
+            if column in TEXT
+            else np.array([row.get(column) for row in table], dtype=float)
+            for column in COLUMNS[name]
+        }
+    )

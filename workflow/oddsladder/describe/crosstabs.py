@@ -1,0 +1,109 @@
+"""Each variable against the outcome: counts, percentages and tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddsladder.arrays import Row
+from oddsladder.data.cases import arrange_cases
+from oddsladder.data.design import Design
+from oddsladder.data.sample import Sample
+from oddsladder.data.terms import term_variables
+from oddsladder.data.variable import Variable
+from oddsladder.describe import independence
+from oddsladder.describe.bands import OutcomeKind, tabulated
+from oddsladder.significance import Test
+from oddsladder.spec.schema import ModelSpec
+
+
+@dataclass(frozen=True)
+class Units:
+    """What the descriptive tables count: rows, or in choice data the cases, each with its chosen alternative."""
+
+    outcome: Variable  # in levels
+    variables: dict[str, Variable]
+    design: Design
+    predictors: list[str]
+    tabulable: list[str]  # predictors that describe the unit, and not its chosen alternative
+
+
+def units_of(
+    sample: Sample, outcome: str, predictors: tuple[str, ...], kind: OutcomeKind, choice: ModelSpec | None
+) -> Units:
+    if choice is None:
+        design, names = sample.design(), term_variables(predictors, sample.variables)
+        return Units(tabulated(sample.variables[outcome], design.weights, kind), sample.variables, design, names, names)
+    cases = arrange_cases(sample, outcome, str(choice.case), str(choice.alternative))
+    variables = {name: variable.take(cases.chosen) for name, variable in sample.variables.items()}
+    of_case = term_variables(choice.case_predictors, variables)
+    names = list(dict.fromkeys(term_variables(predictors, variables) + of_case))
+    return Units(cases.alternatives, variables, sample.design(cases.chosen), names, of_case)
+
+
+def has_few_values(variable: Variable) -> bool:
+    """Whether it is categorical or two-valued."""
+    if variable.levels:
+        return True
+    values = variable.values
+    return all(((part == part.min()) | (part == part.max())).all() for part in (values[:200], values))
+
+
+def crosstabs(units: Units, names: tuple[str, ...] | None, seed: int) -> tuple[list[Row], list[Row]]:
+    if names is None:
+        names = tuple(name for name in units.tabulable if has_few_values(units.variables[name]))
+        names = names or tuple(units.tabulable if units.tabulable != units.predictors else ())
+    counts: list[Row] = []
+    tests: list[Row] = []
+    for name in dict.fromkeys(names):
+        own_counts, own_tests = _crosstab(tabulated(units.variables[name], units.design.weights), units, seed)
+        counts += [{"variable": name, **row} for row in own_counts]
+        tests += [{"variable": name, **row} for row in own_tests]
+    return counts, tests
+
+
+def _crosstab(variable: Variable, units: Units, seed: int) -> tuple[list[Row], list[Row]]:
+    design, outcome = units.design, units.outcome
+    shape = (len(variable.levels), len(outcome.levels))
+    cells = np.where(variable.values < 0, -1, variable.values.astype(np.intp) * shape[1] + outcome.values)
+    counted = np.bincount(cells + 1, design.frequency, shape[0] * shape[1] + 1)[1:].reshape(shape)
+    rows, columns = np.flatnonzero(counted.sum(axis=1)), np.flatnonzero(counted.sum(axis=0))
+    table = counted = counted[np.ix_(rows, columns)].astype(float)
+    is_classic = not (design.spec.is_survey or design.spec.cluster)
+    if design.sampling_weight is not None:
+        table = np.bincount(cells + 1, design.weights, shape[0] * shape[1] + 1)[1:].reshape(shape)[
+            np.ix_(rows, columns)
+        ]
+    is_testable = min(table.shape) > 1
+    if not is_testable:
+        tests = {"pearson": Test(reason="It has a single value in the sample.")}
+    elif is_classic:
+        tests = independence.classic_tests(table, seed)
+    else:
+        position = np.full(shape[0] * shape[1] + 1, -1)
+        position[(rows[:, None] * shape[1] + columns).ravel()] = np.arange(table.size)
+        invalid = Test(
+            reason="It assumes independent, equally weighted rows; the Rao-Scott test allows for the design."
+        )
+        tests = {
+            "rao_scott": independence.rao_scott(table, position[cells], design),
+            "pearson": invalid,
+            "likelihood_ratio": invalid,
+        }
+    residuals = independence.adjusted_residuals(table) if is_classic and is_testable else np.full(table.shape, np.nan)
+    expected = independence.expected(table)
+    counts = [
+        {
+            "level": variable.levels[level].label,
+            "outcome": outcome.levels[column].label,
+            "count": round(counted[i, j]),
+            "weighted_count": None if design.sampling_weight is None else table[i, j] * design.weight_scale,
+            "row_percent": 100 * table[i, j] / table[i].sum(),
+            "column_percent": 100 * table[i, j] / table[:, j].sum(),
+            "expected": expected[i, j] if is_classic else None,
+            "adjusted_residual": residuals[i, j],
+        }
+        for i, level in enumerate(rows)
+        for j, column in enumerate(columns)
+    ]
+    strength = independence.cramers_v(table) if is_testable else None
+    return counts, [{"test": name, **test.row(), "cramers_v": strength} for name, test in tests.items()]

@@ -1,0 +1,105 @@
+"""Tests of independence in a two-way table."""
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from oddsladder.arrays import Array, chunks, nested_codes
+from oddsladder.data.design import Design
+from oddsladder.significance import Test, chi_square, f_test
+
+_DRAWS = 9_999
+_MOST_SIMULATED_CELLS, _MOST_DESIGN_CELLS = 20_000_000, 3_000
+
+
+def expected(table: Array) -> Array:
+    return np.asarray(np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum())
+
+
+def pearson(table: Array) -> float:
+    return float(((table - expected(table)) ** 2 / expected(table)).sum())
+
+
+def cramers_v(table: Array) -> float:
+    return float(np.sqrt(pearson(table) / table.sum() / (min(table.shape) - 1)))
+
+
+def adjusted_residuals(table: Array) -> Array:
+    rest = np.outer(1 - table.sum(axis=1) / table.sum(), 1 - table.sum(axis=0) / table.sum())
+    return np.asarray((table - expected(table)) / np.sqrt(expected(table) * rest))
+
+
+def classic_tests(table: Array, seed: int) -> dict[str, Test]:
+    df = (table.shape[0] - 1) * (table.shape[1] - 1)
+    tests = {
+        "pearson": chi_square(pearson(table), df),
+        "likelihood_ratio": chi_square(2 * float(xlogy(table, table / expected(table)).sum()), df),
+    }
+    if expected(table).min() < 5:
+        counts = table.round().astype(np.int64)
+        tests |= {"fisher_exact": _fisher(counts)} if df == 1 else {"monte_carlo": _monte_carlo(counts, df, seed)}
+    return tests
+
+
+def _fisher(table: Array) -> Test:
+    """The chance of all tables with these margins that are no more likely than this one."""
+    top, left, total = table[0].sum(), table[:, 0].sum(), table.sum()
+    corner = np.arange(max(0, top + left - total), min(top, left) + 1)
+    logs = -gammaln(np.array([corner, top - corner, left - corner, total - top - left + corner]) + 1.0).sum(axis=0)
+    chances = np.exp(logs - logs.max())
+    is_extreme = chances <= chances[table[0, 0] - corner[0]] * (1 + 1e-7)
+    return Test(p_value=float(chances[is_extreme].sum() / chances.sum()))
+
+
+def _monte_carlo(table: Array, df: int, seed: int) -> Test:
+    """Pearson's statistic among random tables with the same margins, filled in cell by cell."""
+    if table.sum() >= 10**9:
+        return Test(reason="Too many rows to simulate.")
+    draws = _DRAWS if table.size * _DRAWS <= _MOST_SIMULATED_CELLS // 2 else 999
+    rng, mean = np.random.default_rng(seed), expected(table)
+    unplaced, simulated = np.tile(table.sum(axis=0)[:, None], draws), np.zeros(draws)
+    for row, row_total in enumerate(table.sum(axis=1)):
+        wanted, others = np.full(draws, row_total), unplaced.sum(axis=0)
+        for column in range(table.shape[1]):
+            others = others - unplaced[column]
+            cell = rng.hypergeometric(unplaced[column], others, wanted)
+            wanted, unplaced[column] = wanted - cell, unplaced[column] - cell
+            simulated += (cell - mean[row, column]) ** 2 / mean[row, column]
+    statistic = pearson(table)
+    return Test(statistic, df, float(1 + (simulated >= statistic * (1 - 1e-12)).sum()) / (draws + 1))
+
+
+def rao_scott(table: Array, cells: Array, design: Design) -> Test:
+    """Pearson's statistic with the second-order correction, as an F. `cells` is each row's cell, or -1."""
+    if table.size > _MOST_DESIGN_CELLS:
+        return Test(reason=f"The table has more than {_MOST_DESIGN_CELLS:,} cells.")
+    shares = table.ravel() / table.sum()
+    pooled, pooled_cells = _pooled(design, cells)
+
+    def scores(span: slice) -> tuple[Array, Array]:
+        own = pooled_cells[span]
+        return np.arange(span.start, span.stop), ((np.arange(table.size)[:, None] == own) - shares[:, None]) * (
+            own >= 0
+        )
+
+    variance = pooled.variance_of_total(map(scores, chunks(0, pooled.size, 2_048)), table.size)
+    variance *= (pooled.weight_scale / table.sum()) ** 2
+    differences = [np.vstack([-np.ones(size - 1), np.eye(size - 1)]) for size in table.shape]
+    contrasts = np.kron(*differences)
+    divided = contrasts * np.divide(1, shares, out=np.zeros_like(shares), where=shares > 0)[:, None]
+    effects = np.linalg.lstsq(contrasts.T @ divided, divided.T @ variance @ divided, rcond=None)[0]
+    if (trace := float(np.trace(effects))) < 1e-14:
+        return Test(reason="The table's shares do not vary between sampling units.")
+    df = trace**2 / float((effects * effects.T).sum())
+    return f_test(pearson(table) / table.sum() / trace, df, df * design.rank)
+
+
+def _pooled(design: Design, cells: Array) -> tuple[Design, Array]:
+    """Rows that share a cell and a unit, as one row with the same sum of weights and of squared weights."""
+    groups = nested_codes(cells, *(each for each in (design.stratum, design.cluster) if each is not None))
+    first = np.empty(groups.max() + 1, dtype=np.intp)
+    first[groups] = np.arange(len(groups))
+    weights = np.ones(design.size) if design.weights is None else design.weights
+    total = np.bincount(groups, weights)
+    weight = np.bincount(groups, weights**2 / (1 if design.frequency is None else design.frequency)) / total
+    cluster, stratum = (None if each is None else each[first] for each in (design.cluster, design.stratum))
+    return Design(design.spec, len(first), total / weight, weight, cluster, stratum, design.units), cells[first]

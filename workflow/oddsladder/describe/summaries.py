@@ -1,0 +1,96 @@
+"""Means and shares of the variables within groups of rows."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from oddsladder.arrays import Array, Row
+from oddsladder.data.prepare import Selection
+from oddsladder.data.terms import term_variables
+from oddsladder.data.variable import Variable
+from oddsladder.describe.crosstabs import Units, has_few_values
+
+ALL = "(all)"
+
+
+def by_outcome(units: Units) -> list[Row]:
+    """A paper's Table 1. Counts are of rows; percentages and means are weighted by the design."""
+    outcome, design = units.outcome, units.design
+    labels = [level.label for level in outcome.levels]
+    everyone = Variable(ALL, ALL, np.zeros(design.size, dtype=np.int8)).categorical()
+    variables = [everyone, *(units.variables[name] for name in units.predictors)]
+    return _summaries(variables, outcome.values.astype(np.intp), labels, design.frequency, design.weights, ALL)
+
+
+def included_and_excluded(selection: Selection) -> list[Row]:
+    """Among rows that met `keep`: those in the sample, beside those left out as incomplete. Unweighted."""
+    study = selection.dataset.study
+    names = [study.outcome, *term_variables(study.predictors, selection.variables)]
+    is_excluded = selection.is_eligible & ~selection.is_kept
+    if not is_excluded.any():
+        return []
+    variables = [selection.variables[name].take(selection.is_eligible) for name in names]
+    frequency = None
+    if study.design.frequency:
+        frequency = np.nan_to_num(selection.dataset.weight_column(study.design.frequency)[selection.is_eligible]).clip(
+            0
+        )
+    groups = is_excluded[selection.is_eligible].astype(np.intp)
+    return _summaries(variables, groups, ["included", "excluded"], frequency, frequency, None)
+
+
+def _summaries(
+    variables: Iterable[Variable],
+    groups: Array,
+    labels: Sequence[str],
+    frequency: Array | None,
+    weights: Array | None,
+    total: str | None,
+) -> list[Row]:
+    names = [*labels, *filter(None, [total])]
+
+    def sums(values: Array | None, cells: Array = groups, levels: int = 1) -> Array:
+        """(levels, groups), with a last column for all groups together."""
+        table = np.bincount(cells, values, levels * len(labels)).reshape(levels, len(labels))
+        return np.hstack([table, table.sum(axis=1, keepdims=True)])
+
+    sizes, rows = sums(frequency)[0], []
+    for variable in variables:
+        is_missing = variable.is_missing()
+        missing = (
+            sums(is_missing if frequency is None else is_missing * frequency)[0] if is_missing.any() else 0 * sizes
+        )
+        shown = [
+            (at, {"variable": variable.name, "group": name, "missing": round(missing[at])})
+            for at, name in enumerate(names)
+            if sizes[at]
+        ]
+        with np.errstate(all="ignore"):
+            if has_few_values(variable.take(~is_missing) if is_missing.any() else variable):
+                levelled = variable.categorical()
+                cells, count = (levelled.values.astype(np.intp) + 1) * len(labels) + groups, len(levelled.levels) + 1
+                counts = sums(frequency, cells, count)[1:]
+                weighted = counts if weights is frequency else sums(weights, cells, count)[1:]
+                percents = 100 * weighted / (weighted[:, -1:] if variable.name == ALL else weighted.sum(axis=0))
+                rows += [
+                    row
+                    | {
+                        "level": "" if variable.name == ALL else levelled.levels[level].label,
+                        "count": round(counts[level, at]),
+                        "percent": percents[level, at],
+                    }
+                    for level in np.flatnonzero(counts[:, -1])
+                    for at, row in shown
+                ]
+                continue
+            centre = float(variable.values[np.argmin(is_missing)])
+            centred = np.where(is_missing, 0, variable.values - centre)
+            weight = ~is_missing * (1.0 if weights is None else weights)
+            mass, count = sums(weight)[0], sizes - missing
+            mean = sums(weight * centred)[0] / mass
+            spread = np.sqrt(np.maximum(sums(weight * centred**2)[0] / mass - mean**2, 0) * count / (count - 1))
+        rows += [
+            row | {"level": "", "count": round(count[at]), "mean": centre + mean[at], "sd": spread[at]}
+            for at, row in shown
+        ]
+    return rows

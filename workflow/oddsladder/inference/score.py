@@ -1,0 +1,93 @@
+"""The score test of parallel lines, which needs no generalized fit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oddsladder.arrays import Array
+from oddsladder.inference.estimate import Estimate, wald
+from oddsladder.inference.resampling import generator, repeated
+from oddsladder.models.likelihood import Likelihood
+from oddsladder.models.model import Model
+from oddsladder.models.optimise import maximise
+from oddsladder.models.solve import derivatives_at, scores_at
+from oddsladder.progress import counted
+from oddsladder.significance import Test
+
+_THIN_SHARE, _THIN_ROWS_PER_SLOPE = 0.1, 30
+_REPLICATES, _FEWEST_REPLICATES, _WORK = 399, 59, 5e7
+_ENOUGH_EXCEEDANCES = 20
+_MOST_SIMULATED_ROWS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Score:
+    """The score of the slopes' differences with the ordered model's parameters projected off, and its variance."""
+
+    model: Model
+    values: Array
+    variance: Array
+
+    def test(self, columns: list[int]) -> Test:
+        places = np.arange(len(self.values)).reshape(len(self.model.slopes), -1)
+        own = places[np.searchsorted(self.model.slopes, columns)].ravel()
+        return wald(self.values[own], self.variance[np.ix_(own, own)], self.model.design)
+
+
+def efficient_score(model: Model, theta: Array, points: int | None = None, is_outer_product: bool = False) -> Score:
+    general, design = model.freeing(model.slopes), model.design
+    embedding = general.embedding(model)
+    point = derivatives_at(general, embedding @ theta, points)
+    assert point.information is not None
+    projection = np.eye(general.size)[general.slots[np.ix_(general.main[1:], model.slopes)].T.ravel()]
+    shared = embedding.T @ point.information
+    lengths = np.sqrt(np.abs(np.diag(shared @ embedding)))[:, None] + 1e-300
+    weights = np.linalg.lstsq(shared @ embedding / lengths / lengths.T, shared @ projection.T / lengths, rcond=1e-13)[0]
+    projection -= (embedding @ (weights / lengths)).T
+    middle = point.information
+    if design.spec.is_sandwich or is_outer_product:
+        middle = design.variance_of_total(scores_at(general, embedding @ theta, points), general.size)
+        middle *= 1 if design.spec.is_survey else 1 - 1 / design.clusters
+    return Score(model, projection @ point.gradient, projection @ middle @ projection.T)
+
+
+def has_thin_middle(model: Model) -> bool:
+    """Where the chi-square reference is known to reject too often."""
+    thinnest = model.rows.totals(len(model.labels))[1:-1].min()
+    return bool(thinnest < min(_THIN_SHARE * model.design.n, _THIN_ROWS_PER_SLOPE * len(model.slopes)))
+
+
+def can_simulate(model: Model) -> bool:
+    return model.random is None and model.design.n <= _MOST_SIMULATED_ROWS
+
+
+def bootstrap_p_values(fitted: Estimate, groups: list[list[int]], seed: int) -> list[float]:
+    """From outcomes drawn from the ordered fit. The first group's test stops the draws once it is clearly not rare.
+
+    The statistic that is compared is the outer-product form, which exists in every draw. The observed information
+    of a thin level is often not positive definite.
+    """
+    model = fitted.model
+    if model.design.frequency is not None:
+        repeats = model.design.frequency[model.rows.order].astype(int)
+        model = repeated(model, np.repeat(np.arange(len(repeats)), repeats), None, None)
+
+    def statistics(drawn: Model, theta: Array) -> Array:
+        score = efficient_score(drawn, theta, is_outer_product=True)
+        return np.array([score.test(columns).statistic for columns in groups])
+
+    observed, rows = statistics(model, fitted.theta), model.rows
+    above = model.family.predict(model.coefficient_matrix(fitted.theta) @ rows.matrix)[0]
+    most = int(np.clip(_WORK / (len(rows) * len(rows.matrix)), _FEWEST_REPLICATES, _REPLICATES))
+    exceeded, valid = np.zeros(len(groups)), np.zeros(len(groups))
+    for replicate in counted(range(most), "simulated outcomes"):
+        drawn = replace(model, rows=rows.recoded((generator(seed, 2, replicate).random(len(rows)) < above).sum(axis=0)))
+        if len(drawn.rows.segments) < len(rows.segments):
+            continue
+        found = maximise(Likelihood(drawn).evaluate, [fitted.theta], tolerance=1e-2, iterations=15)
+        if found.ending == "converged":
+            simulated = statistics(drawn, found.theta)
+            exceeded, valid = exceeded + (simulated >= observed), valid + ~np.isnan(simulated)
+        if exceeded[0] >= _ENOUGH_EXCEEDANCES and valid[0] >= 99:
+            break
+    return [*map(float, np.where(np.isnan(observed) | (valid < 19), np.nan, (exceeded + 1) / (valid + 1)))]
