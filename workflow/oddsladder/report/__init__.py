@@ -1,0 +1,1 @@
+"""The report: a document built from result files alone, and its renderings."""

@@ -1,0 +1,101 @@
+"""Assembles the document in a paper's order."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+
+from oddsladder.report.document import (
+    Block,
+    Cell,
+    Code,
+    Details,
+    Document,
+    Figure,
+    Markdown,
+    Paragraph,
+    Section,
+    Table,
+    find,
+    line,
+)
+from oddsladder.report.sections.comparison import comparison_section
+from oddsladder.report.sections.crosstabs import crosstabs_section
+from oddsladder.report.sections.data import data_section
+from oddsladder.report.sections.methods import methods_sections
+from oddsladder.report.sections.models import model_key, models_section
+from oddsladder.report.sections.summary import main_choice, summary_section
+from oddsladder.spec.schema import SECTIONS
+from oddsladder.storage.results import Results, Row
+
+
+def build_body(results: Results, outcome: str) -> list[Section]:
+    """Everything that follows from the results alone, so not the title, the user's text or the manifest."""
+    fits = [results.fit(name) for name in results.models]
+    label = (
+        "Chosen alternative"
+        if any(fit["cases"] and fit["outcome"] == outcome for fit in fits)
+        else results.label(outcome)
+    )
+    chosen = main_choice(results, outcome)
+    methods, references = methods_sections(results)
+    sections = [
+        summary_section(results, outcome),
+        data_section(results, label),
+        crosstabs_section(results, label, is_ordered=not all(fit["base"] for fit in fits)),
+        methods,
+        models_section(results, {chosen[0]["model"]} if chosen else set()),
+        *comparison_section(results),
+        references,
+    ]
+    for number, table in enumerate(find(sections, Table), 1):
+        table.number = number
+    for number, figure in enumerate(find(sections, Figure), 1):
+        figure.number = number
+    return sections
+
+
+def build_document(results: Results, body: list[Section], manifest: Row, analysis_text: str) -> Document:
+    analysis = manifest["analysis"]
+    own_text = {key if key in SECTIONS else model_key(key): text for key, text in analysis["report"]["text"].items()}
+    sections = [*body[:-1], _reproducibility(manifest, analysis_text, len(list(find(body, Table))) + 1), body[-1]]
+    if "comparison" in own_text and all(section.key != "comparison" for section in sections):
+        sections.insert(-2, Section("comparison", "Comparison", []))
+    return Document(
+        title=analysis["title"] or f"An analysis of {results.label(analysis['outcome'])}",
+        subtitle=f"From {manifest['data']['file']}, by oddsladder {manifest['packages']['oddsladder']}",
+        results_folder=f"results/{analysis['name']}",
+        sections=[_with_text(section, own_text) for section in sections],
+    )
+
+
+def _with_text(section: Section, texts: Mapping[str, str]) -> Section:
+    blocks = [_with_text(block, texts) if isinstance(block, Section) else block for block in section.blocks]
+    return replace(section, blocks=[Markdown(texts[section.key]), *blocks] if section.key in texts else blocks)
+
+
+def _reproducibility(manifest: Row, analysis_text: str, number: int) -> Section:
+    file = shlex.quote(manifest["analysis_file"])
+    inputs = [
+        line(f"SHA-256 of {each['file']}", each["sha256"]) for key in ("data", "catalog") if (each := manifest.get(key))
+    ]
+    lines = [*inputs, line("Seed", str(manifest["seeds"]["analysis"]))]
+    lines.append(
+        line("Versions", Cell(", ".join(f"{name} {version}" for name, version in manifest["packages"].items())))
+    )
+    blocks: list[Block] = [
+        Paragraph(
+            "With the same data file beside the analysis file, the first command makes this report again, and the second checks stored results against a fresh run."
+        ),
+        Code(f"oddsladder run {file}\noddsladder verify {file}"),
+        Table(
+            "Inputs and software",
+            [line("Item", "Value")],
+            lines,
+            ["The manifest also holds the SHA-256 of every result file."],
+            ["manifest.json"],
+            (0, 1),
+            number,
+        ),
+        Details(f"The analysis file, {manifest['analysis_file']}", [Code(analysis_text.strip())]),
+    ]
+    return Section("reproducibility", "Reproducibility", blocks)

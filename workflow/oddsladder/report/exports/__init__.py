@@ -1,0 +1,1 @@
+"""The document as Word, and its tables as LaTeX and Excel."""

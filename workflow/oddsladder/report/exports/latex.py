@@ -1,0 +1,84 @@
+"""Every table as a booktabs longtable, in one file that compiles by itself."""
+
+import re
+from collections.abc import Iterable
+
+from oddsladder.report.document import Cell, Line, Table
+
+_PREAMBLE = r"""% Compile with pdflatex; or, for labels in a non-Latin script, with xelatex and a font that has them.
+% A table copied into a paper needs the packages booktabs, longtable and array.
+\documentclass[10pt]{article}
+\usepackage[a4paper,margin=2cm]{geometry}
+\usepackage{booktabs,longtable,array,iftex}
+\ifPDFTeX
+  \usepackage[T1]{fontenc}
+\else
+  \usepackage{fontspec}
+\fi
+\usepackage{lmodern}
+\setlength{\LTcapwidth}{\linewidth}
+\begin{document}
+"""
+_ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}", '"': r"\textquotedbl{}", "[": "{[}",
+    "]": "{]}", "*": "{*}", "-": "-{}", "−": "$-$", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "χ": r"$\chi$",
+    "π": r"$\pi$", "±": r"$\pm$", "²": "$^2$", "†": r"\dag{}", "‡": r"\ddag{}",
+}  # fmt: skip
+_TRANSLATION = str.maketrans(_ESCAPES)
+
+
+def escape(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", text).translate(_TRANSLATION)
+
+
+def render_latex(tables: Iterable[Table]) -> str:
+    return _PREAMBLE + "\n".join(map(_table, tables)) + "\n\\end{document}\n"
+
+
+def _column(share: float, alignment: str) -> str:
+    return rf">{{\{alignment}\arraybackslash}}p{{\dimexpr{share:.4f}\linewidth-2\tabcolsep\relax}}"
+
+
+def _table(table: Table) -> str:
+    shares = [0.998 * share for share in table.column_shares()]
+
+    def cell(column: int, item: Cell, row: Line) -> str:
+        text = escape(item.text)
+        if text and (item.is_strong or (not column and row.style in ("group", "total"))):
+            text = rf"\textbf{{{text}}}"
+        text = rf"\quad {text}" if not column and row.style == "indent" else text
+        text += rf"\endgraf{{\scriptsize {escape(item.detail)}}}" if item.detail else ""
+        spec = _column(sum(shares[column : column + item.span]), "centering" if column else "raggedright")
+        return rf"\multicolumn{{{item.span}}}{{{spec}}}{{{text}}}" if item.span > 1 else text
+
+    def rows(lines: list[Line]) -> list[str]:
+        return [
+            r"\midrule " * (row.style == "total")
+            + " & ".join(cell(*placed, row) for placed in table.placed(row))
+            + r" \\"
+            for row in lines
+        ]
+
+    columns = "".join(
+        _column(share, "raggedright" if at in table.text_columns else "raggedleft") for at, share in enumerate(shares)
+    )
+    head = [r"\toprule", *rows(table.header), r"\midrule"]
+    size = r"\small" if table.width <= 6 else r"\footnotesize" if table.width <= 10 else r"\scriptsize"
+    notes = escape(" ".join([*table.notes, f"Source: {', '.join(table.sources)}."]))
+    return "\n".join(
+        [
+            rf"{{{size}\setlength{{\tabcolsep}}{{3pt}}\setlength{{\LTpost}}{{2pt}}",
+            rf"\begin{{longtable}}{{{columns}}}",
+            rf"\caption{{{escape(table.caption)}}}\\",
+            *head,
+            r"\endfirsthead",
+            *head,
+            r"\endhead",
+            *rows(table.lines),
+            r"\bottomrule",
+            r"\end{longtable}",
+            rf"\noindent\parbox{{\linewidth}}{{\footnotesize\raggedright {notes}}}\par\bigskip}}",
+            "",
+        ]
+    )

@@ -1,0 +1,196 @@
+"""The whole report as a Word document."""
+
+import datetime
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
+from typing import Any
+from xml.sax.saxutils import escape
+
+import docx
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Pt, RGBColor
+
+from oddsladder.report import markdown
+from oddsladder.report.document import (
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Details,
+    Document,
+    Figure,
+    Line,
+    Markdown,
+    Paragraph,
+    Section,
+    Table,
+)
+from oddsladder.report.figures.canvas import WIDTH
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_TWIPS = int(WIDTH * 20)
+
+
+def render_word(document: Document, pictures: Mapping[str, bytes]) -> bytes:
+    """`pictures` holds each figure's PNG by its key."""
+    file = docx.Document()
+    properties = file.core_properties
+    properties.title, properties.author, properties.comments = _NOT_XML.sub("", document.title)[:250], "", ""
+    properties.created = properties.modified = datetime.datetime(2000, 1, 1)
+    page = file.sections[0]
+    page.left_margin = page.right_margin = Pt(72)
+    file.styles["Normal"].font.size = Pt(10.5)
+    file.styles["Caption"].font.color.rgb = RGBColor(0x1F, 0x29, 0x33)
+    writer = _Writer(file, pictures)
+    writer.paragraph(_run(document.title), "Title")
+    writer.paragraph(_run(document.subtitle), "Subtitle")
+    writer.blocks(document.sections, 1)
+    stream = io.BytesIO()
+    file.save(stream)
+    return _without_clock_times(stream)
+
+
+def _without_clock_times(stream: io.BytesIO) -> bytes:
+    result = io.BytesIO()
+    with zipfile.ZipFile(stream) as source, zipfile.ZipFile(result, "w") as target:
+        for name in source.namelist():
+            method = zipfile.ZIP_STORED if name.endswith(".png") else zipfile.ZIP_DEFLATED
+            target.writestr(zipfile.ZipInfo(name), source.read(name), method, 1)
+    return result.getvalue()
+
+
+def _run(text: str, look: str = "") -> str:
+    lines = (f'<w:t xml:space="preserve">{escape(each)}</w:t>' for each in _NOT_XML.sub("", text).split("\n"))
+    return f"<w:r><w:rPr>{look}</w:rPr>{'<w:br/>'.join(lines)}</w:r>" if text else ""
+
+
+def _size(points: float) -> str:
+    return f'<w:sz w:val="{round(2 * points)}"/>'
+
+
+_BOLD, _ITALIC, _MONOSPACE = "<w:b/>", "<w:i/>", '<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/>'
+_KEEP = "<w:keepNext/>"
+
+
+class _Writer:
+    """Writes XML, because python-docx's own tables take time that grows with the square of their size."""
+
+    def __init__(self, file: Any, pictures: Mapping[str, bytes]) -> None:
+        self.file, self.pictures, self.end = file, pictures, file.element.body.sectPr
+
+    def paragraph(self, runs: str, style: str = "Normal", layout: str = "") -> None:
+        self.end.addprevious(
+            parse_xml(f'<w:p {nsdecls("w")}><w:pPr><w:pStyle w:val="{style}"/>{layout}</w:pPr>{runs}</w:p>')
+        )
+
+    def blocks(self, blocks: Iterable[Block], depth: int) -> None:
+        for block in blocks:
+            match block:
+                case Section():
+                    self.paragraph(
+                        _run(f"{block.title} ({block.tag})" if block.tag else block.title), f"Heading{depth}"
+                    )
+                    self.blocks(block.blocks, depth + 1)
+                case Details():
+                    self.paragraph(_run(block.summary), "Heading4")
+                    self.blocks(block.blocks, depth)
+                case Paragraph():
+                    self.paragraph(_run(block.text, {"warning": _BOLD, "note": _ITALIC, "": ""}[block.tone]))
+                case Bullets():
+                    for item in block.items:
+                        self.paragraph(_run(item), "ListBullet")
+                case Code():
+                    self.paragraph(_run(block.text, _MONOSPACE + _size(8.5)))
+                case Markdown():
+                    self.markdown(block.text)
+                case Figure():
+                    self.figure(block)
+                case Table():
+                    self.table(block)
+
+    def markdown(self, text: str) -> None:
+        lists: list[str] = []
+        is_heading = False
+        for token in markdown.tokens(text):
+            if token.type.endswith("list_open"):
+                lists.append("ListBullet" if token.type.startswith("bullet") else "ListNumber")
+            elif token.type.endswith("list_close"):
+                lists.pop()
+            elif token.type in ("fence", "code_block"):
+                self.blocks([Code(token.content.rstrip())], 0)
+            elif token.type == "inline":
+                self.paragraph(
+                    _inline(token.children or []), "Heading4" if is_heading else lists[-1] if lists else "Normal"
+                )
+            is_heading = token.type == "heading_open"
+
+    def figure(self, figure: Figure) -> None:
+        paragraph = self.file.add_paragraph()
+        paragraph.paragraph_format.keep_with_next = True
+        width = WIDTH * min(1, 590 / figure.canvas.height)
+        picture = paragraph.add_run().add_picture(io.BytesIO(self.pictures[figure.key]), width=Pt(width))
+        picture._inline.docPr.set("descr", _NOT_XML.sub("", figure.alt))
+        self.paragraph(_run(f"Figure {figure.number}. {figure.caption}"), "Caption")
+
+    def table(self, table: Table) -> None:
+        self.paragraph(
+            _run(f"Table {table.number}. {table.caption}"),
+            "Caption",
+            _KEEP + '<w:spacing w:before="200" w:after="60"/>',
+        )
+        widths = [round(share * _TWIPS) for share in table.column_shares()]
+        points = 9 if table.width <= 6 else 8 if table.width <= 10 else 6.5
+        rows = [_row(table, row, widths, points, position) for position, row in enumerate(table.header + table.lines)]
+        rules = "".join(f'<w:{side} w:val="single" w:sz="8"/>' for side in ("top", "bottom"))
+        margins = "".join(f'<w:{side} w:w="45" w:type="dxa"/>' for side in ("left", "right"))
+        grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+        self.end.addprevious(
+            parse_xml(
+                f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{_TWIPS}" w:type="dxa"/><w:tblBorders>{rules}</w:tblBorders>'
+                f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>'
+                f"<w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
+            )
+        )
+        notes = " ".join([*table.notes, f"Source: {', '.join(table.sources)}."])
+        self.paragraph(_run(notes, _size(8)), layout='<w:spacing w:before="60" w:line="240" w:lineRule="auto"/>')
+
+
+def _inline(tokens: Iterable[Any]) -> str:
+    runs, opened, address = [], set[str](), ""
+    for token in tokens:
+        kind, _, edge = token.type.rpartition("_")
+        if edge in ("open", "close"):
+            opened ^= {kind}
+            address = str(token.attrs.get("href", address))
+            runs.append(_run(f" ({address})") if token.type == "link_close" else "")
+        else:
+            look = (
+                _MONOSPACE * (token.type == "code_inline") + _BOLD * ("strong" in opened) + _ITALIC * ("em" in opened)
+            )
+            runs.append(_run({"softbreak": " ", "hardbreak": "\n"}.get(token.type, token.content), look))
+    return "".join(runs)
+
+
+def _row(table: Table, row: Line, widths: list[int], points: float, position: int) -> str:
+    is_head = position < len(table.header)
+    side = "bottom" if position == len(table.header) - 1 else "top" if row.style == "total" else ""
+    rule = f'<w:tcBorders><w:{side} w:val="single" w:sz="4"/></w:tcBorders>' if side else ""
+    keep = _KEEP * (is_head or row.style == "group" or len(table.lines) < 15)
+
+    def cell(column: int, item: Cell) -> str:
+        is_bold = is_head or item.is_strong or (not column and row.style in ("group", "total"))
+        runs = _run(item.text, _BOLD * is_bold + _size(points)) + _run(
+            item.detail and "\n" + item.detail, _size(points - 1)
+        )
+        align = "left" if column in table.text_columns else "center" if item.span > 1 else "right"
+        indent = '<w:ind w:left="170"/>' * (not column and row.style == "indent")
+        return (
+            f'<w:tc><w:tcPr><w:tcW w:w="{sum(widths[column : column + item.span])}" w:type="dxa"/><w:gridSpan w:val="{item.span}"/>{rule}</w:tcPr>'
+            f'<w:p><w:pPr>{keep}<w:spacing w:before="20" w:after="20" w:line="240" w:lineRule="auto"/>{indent}'
+            f'<w:jc w:val="{align}"/><w:rPr>{_size(points)}</w:rPr></w:pPr>{runs}</w:p></w:tc>'
+        )
+
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * is_head}</w:trPr>{''.join(cell(*placed) for placed in table.placed(row))}</w:tr>"

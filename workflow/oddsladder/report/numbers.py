@@ -1,0 +1,112 @@
+"""Numbers as a paper prints them. Nothing that is not finite is ever shown."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+NONE = "–"
+
+
+def is_number(value: Any) -> bool:
+    return value is not None and math.isfinite(value)
+
+
+def fixed(value: float | None, decimals: int = 2) -> str:
+    if value is None or not is_number(value):
+        return NONE
+    text = f"{value:,.{decimals}f}"
+    return text.lstrip("-") if not text.strip("-0.,") else text.replace("-", "−")
+
+
+def scientific(value: float) -> str:
+    mantissa, exponent = f"{value:.2e}".split("e")
+    return f"{mantissa}e{int(exponent)}".replace("-", "−")
+
+
+def decimals_for(precision: float | None, least: int = 3) -> int:
+    """Enough to show two digits of a standard error."""
+    if precision is None or not is_number(precision) or precision <= 0:
+        return least
+    needed = 1 - math.floor(math.log10(precision))
+    return max(needed, least) if needed > 0 else max(needed + 1, 0)
+
+
+def number(value: float | None, precision: float | None = None, least: int = 3) -> str:
+    """`precision` is the value's standard error, where it has one."""
+    if value is None or not is_number(value):
+        return NONE
+    decimals = decimals_for(precision or abs(value) / 10, least)
+    return scientific(value) if value and (decimals > 6 or abs(value) >= 1e9) else fixed(value, min(decimals, 6))
+
+
+def ratio(log: float | None, precision: float | None = None) -> str:
+    """The exponential, with the digits needed to tell it from 1."""
+    if log is None or not is_number(log):
+        return NONE
+    if abs(log) > 700:
+        return f"exp({scientific(log)})"
+    if abs(log) > 9:
+        return scientific(math.exp(log))
+    decimals = max(2, decimals_for(precision, 3) - 1, 1 - math.floor(log / math.log(10)))
+    if decimals > 6:
+        return f"1 {'−' if log < 0 else '+'} {scientific(abs(math.expm1(log)))}"
+    return fixed(math.exp(log), decimals if log < 4.6 else 0)
+
+
+def estimate(
+    row: Mapping[str, Any], as_ratio: bool = False, key: str = "estimate", times: float = 1, least: int = 3
+) -> str:
+    value, error = (row.get(name) * times if is_number(row.get(name)) else None for name in (key, "std_error"))  # type: ignore[operator]
+    return ratio(value, error) if as_ratio else number(value, error, least)
+
+
+def interval(row: Mapping[str, Any], as_ratio: bool = False, times: float = 1, least: int = 3) -> str:
+    if not is_number(row.get("conf_low")):
+        return NONE
+    return " to ".join(estimate(row, as_ratio, key, times, least) for key in ("conf_low", "conf_high"))
+
+
+def p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else fixed(value, 3)
+
+
+def p_phrase(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {fixed(value, 3)}"
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    return fixed(100 * share, decimals) + "%" if share is not None and is_number(share) else NONE
+
+
+def count(value: float | None) -> str:
+    return fixed(value, 0)
+
+
+def degrees(test: Mapping[str, Any]) -> str:
+    parts = [test[key] for key in ("df", "df2") if is_number(test.get(key))]
+    return ", ".join(fixed(part, 0 if part == round(part) else 2).replace(",", "") for part in parts) or NONE
+
+
+def test_phrase(test: Mapping[str, Any]) -> str:
+    symbol = "F" if is_number(test.get("df2")) else "χ²"
+    return f"{symbol}({degrees(test)}) = {fixed(test['statistic'])}, {p_phrase(test['p_value'])}"
+
+
+def series(words: Iterable[str], joint: str = "and", most: int = 12) -> str:
+    items = list(words)
+    items = items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} others"]
+    mark = "; " if any("," in item for item in items) else ", "
+    return (
+        f"{mark.join(items[:-1])}{';' * (mark == '; ' and len(items) > 2)} {joint} {items[-1]}"
+        if len(items) > 1
+        else "".join(items)
+    )
+
+
+def plural(number_of: float, noun: str) -> str:
+    return f"{count(number_of)} {noun}{'s' * (number_of != 1)}"
+
+
+def sentence(text: str) -> str:
+    """For text that starts with our own words, never a user's."""
+    return text[:1].upper() + text[1:]

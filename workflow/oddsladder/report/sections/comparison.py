@@ -1,0 +1,153 @@
+"""The models side by side, and which to report."""
+
+from oddsladder.report import numbers
+from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
+from oddsladder.report.sections.estimates import estimate_cell
+from oddsladder.report.view import TEST_HEADS, View, grouped, is_clear, number_cell, test_cells
+from oddsladder.storage.results import Results, Row
+
+_SIDE_BY_SIDE = 5
+
+
+def recommendation(results: Results, choice: Row) -> str:
+    if not choice["model"]:
+        return "No model can be recommended: each has lines that cross, or was chosen from a fit that has."
+    view = View(results, choice["model"])
+    why = {
+        "parallel": "The test of parallel lines does not reject it, and it is simpler than the models that free its slopes.",
+        "not_parallel": "The test rejects the ordered model's parallel lines, and this model lets slopes differ between splits.",
+        "no_better": "The test rejects its parallel lines, so read its slopes as averages over the splits. No sound model here frees them; consider `scale`, or family multinomial.",
+        "bic": "It has the lowest BIC.",
+        "only": "It is the only sound model of this outcome on these rows.",
+        "first": f"It is listed first, and nothing here ranks the models. {view.fit['not_comparable']}",
+    }[choice["basis"]]
+    if choice["lowest_bic"] and results.fit(choice["lowest_bic"])["bic"] < (view.fit["bic"] or 0) - 0.01:
+        gap = numbers.fixed(view.fit["bic"] - results.fit(choice["lowest_bic"])["bic"], 1)
+        why += f" BIC prefers the {View(results, choice['lowest_bic']).title}, by {gap}."
+    return f"Report the {view.title}. {why}"
+
+
+def comparison_section(results: Results) -> list[Section]:
+    rows = results.table("comparison/models.csv")
+    if len(rows) < 2:
+        return []
+    sets = grouped(rows, "set")
+    blocks: list[Block] = []
+    for choice in results.table("comparison/recommendation.csv"):
+        if len(sets[choice["set"]]) > 1:
+            prefix = f"Set {numbers.count(choice['set'])}: " * (
+                sum(len(own) > 1 for key, own in sets.items() if key) > 1
+            )
+            blocks.append(Paragraph(prefix + recommendation(results, choice)))
+    blocks.append(_fit_table(results, sets))
+    if tests := results.table("comparison/lr_tests.csv"):
+        blocks += [_lr_table(tests)] if len(tests) <= 6 else folded("Likelihood-ratio tests", [_lr_table(tests)])
+    views = [view for view in (View(results, name) for name in results.models) if view.exists and view.slopes]
+    parts = [views[first : first + _SIDE_BY_SIDE] for first in range(0, len(views), _SIDE_BY_SIDE)]
+    return [
+        Section(
+            "comparison",
+            "Comparison",
+            blocks + folded("The models side by side", map(_side_by_side, parts if len(views) > 1 else [])),
+        )
+    ]
+
+
+def _fit_table(results: Results, sets: dict[float | None, list[Row]]) -> Table:
+    lines = []
+    for number, rows in sorted(sets.items(), key=lambda each: each[0] is None):
+        view = View(results, rows[0]["model"])
+        split = f" “{view.fit['outcomes'][-1]}” or not" * (len(view.fit["outcomes"]) < len(view.fit["levels"]))
+        heading = (
+            f"Set {numbers.count(number)}: {view.outcome}{split}, n = {numbers.count(rows[0]['n'])}"
+            if number
+            else "No estimate"
+        )
+        lines.append(line(Cell(heading, span=6), style="group"))
+        lowest = {
+            key: min((row[key] for row in rows if row[key] is not None and not row["caution"]), default=None)
+            for key in ("aic", "bic")
+        }
+        for row in rows:
+            criteria = [
+                Cell(
+                    numbers.fixed(row[key], 1),
+                    value=row[key],
+                    is_strong=len(rows) > 1 and row[key] is not None and row[key] == lowest[key],
+                )
+                for key in lowest
+            ]
+            sizes = [
+                number_cell(row[key], numbers.fixed(row[key], decimals))
+                for key, decimals in (("parameters", 0), ("loglik", 2), ("pseudo_r2", 3))
+            ]
+            lines.append(
+                line(row["model"] + " †" * bool(row["caution"]), *sizes[:2], *criteria, sizes[2], style="indent")
+            )
+    every = [row for rows in sets.values() for row in rows]
+    notes = [
+        "Only models within a set, of one outcome on the same rows, can be compared. Lower AIC and BIC are better."
+    ]
+    notes += dict.fromkeys(
+        [
+            *(f"† Unreliable. {row['caution']}" for row in every if row["caution"]),
+            *(row["reason"] for row in every if row["reason"]),
+        ]
+    )
+    return Table(
+        "Fit of the models",
+        [line("Model", "Parameters", "Log likelihood", "AIC", "BIC", "Pseudo R²")],
+        lines,
+        notes,
+        ["comparison/models.csv"],
+    )
+
+
+def _lr_table(tests: list[Row]) -> Table:
+    cautions = list(dict.fromkeys(row["caution"] for row in tests if row["caution"]))
+    marks = {caution: "†‡§"[at] for at, caution in enumerate(cautions)}
+    lines = [
+        line(row["smaller"], f"{row['larger']} {marks.get(row['caution'], '')}".strip(), *test_cells(row))
+        for row in tests
+    ]
+    notes = [f"{symbol} {caution}" for caution, symbol in marks.items()]
+    notes += [
+        "Where the smaller model sets a variance or dispersion to zero, the p-value is from a mixture of chi-squares."
+    ] * any("mixture" in row["reference"] for row in tests)
+    return Table(
+        "Likelihood-ratio tests of nested models",
+        [line("Smaller", "Larger", *TEST_HEADS)],
+        lines,
+        notes,
+        ["comparison/lr_tests.csv"],
+        (0, 1),
+    )
+
+
+def _side_by_side(views: list[View]) -> Table:
+    def cell(view: View, rows: list[Row]) -> Cell:
+        if len(rows) < 2 or rows[0]["slope"] == "parallel":
+            return estimate_cell(rows[0], view.as_ratio, True) if rows else Cell()
+        return Cell(
+            " / ".join(numbers.estimate(row, view.as_ratio) + "*" * is_clear(row) for row in rows), "by equation"
+        )
+
+    by_model = [grouped(view.slopes, "term", "level") for view in views]
+    labels = {key: view.column_label(*key) for view, own in zip(views, by_model, strict=True) for key in own}
+    lines = [
+        line(label, *(cell(view, own.get(key, [])) for view, own in zip(views, by_model, strict=True)))
+        for key, label in labels.items()
+    ]
+    lines.append(
+        line("n", *(number_cell(view.fit["n"], numbers.count(view.fit["n"])) for view in views), style="total")
+    )
+    header = [
+        line(
+            "Predictor", *(Cell(view.name + " †" * (view.fit["status"] == "crossing"), view.measure) for view in views)
+        )
+    ]
+    notes = [
+        f"With {views[0].level}s. Bold or *: the interval leaves out no association. Several numbers follow the order of the model's own table."
+    ]
+    notes += ["† Its lines cross."] * any(view.fit["status"] == "crossing" for view in views)
+    return Table("The models side by side", header, lines, notes, [view.source("coefficients") for view in views])

@@ -1,0 +1,132 @@
+"""Each categorical predictor against the outcome."""
+
+from oddsladder.report import numbers
+from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
+from oddsladder.report.figures.canvas import colours
+from oddsladder.report.figures.rows import ChartRow, share_chart
+from oddsladder.report.sections.paging import figures
+from oddsladder.report.view import TEST_HEADS, grouped, number_cell, test_cells
+from oddsladder.storage.results import Results, Row
+
+_NAMES = {
+    "pearson": "Pearson",
+    "likelihood_ratio": "Likelihood ratio",
+    "fisher_exact": "Fisher’s exact test",
+    "monte_carlo": "Pearson, Monte Carlo p",
+    "rao_scott": "Rao-Scott F",
+}
+_PREFERRED = ("rao_scott", "fisher_exact", "monte_carlo", "pearson")
+_MOST_UNFOLDED = 4
+_SOURCES = ["crosstabs/counts.csv", "crosstabs/tests.csv"]
+
+
+def crosstabs_section(results: Results, outcome: str, is_ordered: bool) -> Section:
+    counts, tests = (grouped(results.table(source), "variable") for source in _SOURCES)
+    if not counts:
+        text = "No predictor is categorical or two-valued. Name variables under `crosstabs` to tabulate them in bands."
+        return Section("crosstabs", "Crosstabs", [Paragraph(text, "note")])
+    leading = {
+        name: min((row for row in own if row["test"] in _PREFERRED), key=lambda row: _PREFERRED.index(row["test"]))
+        for name, own in tests.items()
+    }
+    tables: list[Block] = [_crosstab(results.label(name), outcome, counts[name], tests[name]) for name in counts]
+    blocks = [
+        _reading(results, outcome, leading),
+        *_figure(results, outcome, counts, is_ordered),
+        _tests_table(results, outcome, leading),
+    ]
+    return Section(
+        "crosstabs",
+        "Crosstabs",
+        blocks + (tables if len(tables) <= _MOST_UNFOLDED else folded("Each crosstab", tables)),
+    )
+
+
+def _reading(results: Results, outcome: str, tests: dict[str, Row]) -> Paragraph:
+    known = {results.label(name): test for name, test in tests.items() if test["p_value"] is not None}
+    clear = sorted(
+        (name for name in known if known[name]["p_value"] < 0.05), key=lambda name: -known[name]["cramers_v"]
+    )
+    sentences = []
+    if clear:
+        strength = numbers.fixed(known[clear[0]]["cramers_v"])
+        strongest = f"most strongly with {clear[0]} " if len(clear) > 1 else ""
+        sentences.append(
+            f"Taken one at a time, {outcome} is associated with {numbers.series(clear)} at the 5% level{', ' if strongest else ' '}{strongest}(Cramér’s V = {strength})."
+        )
+    if rest := [name for name in known if name not in clear]:
+        sentences.append(f"The data do not settle whether {outcome} differs by {numbers.series(rest, 'or')}.")
+    return Paragraph(" ".join([*sentences, "These comparisons do not adjust for the other predictors."]))
+
+
+def _figure(results: Results, outcome: str, counts: dict[str, list[Row]], is_ordered: bool) -> list[Block]:
+    levels = list(grouped(results.table("crosstabs/summary.csv"), "group"))[:-1]
+    rows = []
+    for name, own in counts.items():
+        for level, cells in grouped(own, "level").items():
+            shares = {cell["outcome"]: cell["row_percent"] / 100 for cell in cells}
+            rows.append(ChartRow(level, results.label(name), shares=[shares.get(each, 0) for each in levels]))
+    charts = share_chart(
+        rows, list(zip(levels, colours(len(levels), is_ordered), strict=True)), "Share within the level"
+    )
+    alt = f"Stacked bars of the shares of {outcome} within each level of {numbers.series(map(results.label, counts))}."
+    return figures("outcome-by-predictor", charts, f"{outcome} by predictor, in percent.", alt)
+
+
+def _tests_table(results: Results, outcome: str, tests: dict[str, Row]) -> Table:
+    lines = [
+        line(
+            results.label(name),
+            _NAMES[test["test"]],
+            *test_cells(test),
+            number_cell(test["cramers_v"], numbers.fixed(test["cramers_v"])),
+        )
+        for name, test in tests.items()
+    ]
+    notes = ["Where an expected count is below 5, the p-value is exact or simulated."] * any(
+        test["test"] in _PREFERRED[1:3] for test in tests.values()
+    )
+    return Table(
+        f"Tests of independence from {outcome}",
+        [line("Variable", "Test", *TEST_HEADS, "Cramér’s V")],
+        lines,
+        notes,
+        _SOURCES[1:],
+        (0, 1),
+    )
+
+
+def _crosstab(label: str, outcome: str, counts: list[Row], tests: list[Row]) -> Table:
+    columns, lines = grouped(counts, "outcome"), []
+    for level, own in grouped(counts, "level").items():
+        cells = []
+        for cell in own:
+            residual = cell["adjusted_residual"]
+            detail = (
+                numbers.fixed(cell["row_percent"], 1)
+                + "%"
+                + ("" if residual is None else f" [{numbers.fixed(residual, 1)}]")
+            )
+            cells.append(Cell(numbers.count(cell["count"]), detail, cell["count"], is_strong=abs(residual or 0) > 1.96))
+        total = sum(cell["count"] for cell in own)
+        lines.append(line(level, *cells, number_cell(total, numbers.count(total))))
+    totals = [sum(cell["count"] for cell in own) for own in (*columns.values(), counts)]
+    lines.append(line("Total", *(number_cell(total, numbers.count(total)) for total in totals), style="total"))
+    key = f"Counts, with {'weighted ' * (counts[0]['weighted_count'] is not None)}row percentages"
+    key += (
+        "."
+        if counts[0]["adjusted_residual"] is None
+        else " and [adjusted residuals]; bold where the residual is beyond ±1.96."
+    )
+    found = [
+        f"{_NAMES[test['test']].removesuffix(' F')}: "
+        + (
+            test["reason"]
+            if test["p_value"] is None
+            else (numbers.p_phrase(test["p_value"]) if test["statistic"] is None else numbers.test_phrase(test)) + "."
+        )
+        for test in tests
+        if test["test"] != "likelihood_ratio" or test["p_value"] is not None
+    ]
+    header = [line("", Cell(outcome, span=len(columns)), ""), line(label, *columns, "Total")]
+    return Table(f"{outcome} by {label}", header, lines, [key, " ".join(found)], _SOURCES)

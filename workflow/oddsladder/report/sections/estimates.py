@@ -1,0 +1,202 @@
+"""A model's coefficients, as a table and as a figure."""
+
+import math
+from collections.abc import Callable
+
+from oddsladder.report import numbers
+from oddsladder.report.document import Block, Cell, Line, Table, folded, line
+from oddsladder.report.figures.canvas import BLUE, MUTED, RULE, colours
+from oddsladder.report.figures.rows import ChartRow, Mark, interval_chart
+from oddsladder.report.sections.paging import figures
+from oddsladder.report.view import (
+    CONSTANTS,
+    COUNT_FAMILIES,
+    SPLIT_FAMILIES,
+    TEST_HEADS,
+    View,
+    grouped,
+    is_clear,
+    number_cell,
+    test_cells,
+)
+from oddsladder.storage.results import Row
+
+_WIDE = (*SPLIT_FAMILIES, "multinomial")
+
+
+def estimate_cell(row: Row, as_ratio: bool, with_interval: bool = False, span: int = 1) -> Cell:
+    value = row["estimate"]
+    if as_ratio and value is not None:
+        value = math.exp(value) if abs(value) < 700 else None
+    detail = numbers.interval(row, as_ratio) if with_interval else ""
+    return Cell(numbers.estimate(row, as_ratio), detail, value, span, with_interval and is_clear(row))
+
+
+def _coefficient_cells(row: Row) -> list[Cell]:
+    return [estimate_cell(row, False), number_cell(row["std_error"], numbers.estimate(row, key="std_error"))]
+
+
+def _p_cell(row: Row) -> Cell:
+    return number_cell(row["p_value"], numbers.p_value(row["p_value"]) if row["p_value"] is not None else "")
+
+
+def estimate_tables(view: View) -> list[Block]:
+    if view.family not in _WIDE:
+        return [_long_table(view)]
+    return [_wide_table(view), *folded("Coefficients, standard errors and p-values", [_long_table(view)])]
+
+
+def _long_table(view: View) -> Table:
+    crude = {(row["term"], row["level"]): row for row in view.table("crude")}
+    short = {"odds ratio": "OR", "rate ratio": "Ratio", "relative risk ratio": "RRR"}.get(view.measure, "Coefficient")
+
+    def cells(rows: list[Row]) -> list[Cell]:
+        row, found = rows[0], []
+        is_slope = row["term"] not in CONSTANTS
+        if crude:
+            alone = crude.get((row["term"], row["level"]))
+            found += (
+                [estimate_cell(alone, view.as_ratio), Cell(numbers.interval(alone, view.as_ratio))]
+                if alone
+                else [Cell(), Cell()]
+            )
+        if not view.as_ratio:
+            return [*found, *_coefficient_cells(row), Cell(numbers.interval(row)), _p_cell(row)]
+        found += [estimate_cell(row, True), Cell(numbers.interval(row, True))] if is_slope else [Cell(), Cell()]
+        return [*found, *_coefficient_cells(row), _p_cell(row)]
+
+    heads = [short, view.level, "Coefficient", "SE", "p"] if view.as_ratio else ["Coefficient", "SE", view.level, "p"]
+    header = [line("Predictor", *heads)]
+    if crude:
+        header = [
+            line("", Cell("Crude", span=2), Cell("Adjusted", span=len(heads))),
+            line("Predictor", short, view.level, *heads),
+        ]
+    lines = _equation_lines(view, cells, len(heads) + 2 * bool(crude))
+    notes = ["Crude: each predictor alone, on the same rows."] * bool(crude)
+    if any(row["equation"] == "zero" for row in view.slopes) and view.family in COUNT_FAMILIES:
+        notes.append("Ratios are rate ratios in the count part, and odds ratios of a zero in the zero part.")
+    sources = [view.source("coefficients"), *[view.source("crude")] * bool(crude), f"models/{view.name}/fit.json"]
+    caption = f"{numbers.sentence(view.title)} of {view.outcome}" + ": coefficients" * (view.family in _WIDE)
+    return Table(caption, header, lines, notes + view.footer(), sources)
+
+
+def _equation_lines(view: View, cells: Callable[[list[Row]], list[Cell]], width: int) -> list[Line]:
+    rows, lines = view.table("coefficients"), []
+    cuts = [row for row in rows if row["term"] == "(cut)"]
+    equations = grouped((row for row in rows if row["term"] != "(cut)"), "equation")
+    for equation, own in equations.items():
+        if len(equations) > 1:
+            lines.append(line(Cell(view.equation_name(equation) or "Location", span=width + 1), style="total"))
+        lines += view.term_lines(own, cells, width)
+    if cuts:
+        outcomes = view.fit["outcomes"]
+        lines.append(line("Cuts", style="group"))
+        lines += [
+            line(f"{row['equation']} | {following}", *cells([row | {"p_value": None}]), style="indent")
+            for row, following in zip(cuts, outcomes[1:], strict=True)
+        ]
+    return lines
+
+
+def _wide_table(view: View) -> Table:
+    rows = view.table("coefficients")
+    equations = list(grouped(rows, "equation"))
+
+    def cells(own: list[Row]) -> list[Cell]:
+        as_ratio = view.as_ratio and own[0]["term"] not in CONSTANTS
+        if own[0]["slope"] == "parallel":
+            return [estimate_cell(own[0], as_ratio, True, len(equations))]
+        by_equation = {row["equation"]: row for row in own}
+        found = [
+            estimate_cell(by_equation[each], as_ratio, True) if each in by_equation else Cell("left out")
+            for each in equations
+        ]
+        return [Cell(cell.text, cell.detail, cell.value) for cell in found] if own[0]["term"] in CONSTANTS else found
+
+    lines = view.term_lines(view.slopes, cells, len(equations))
+    lines.append(
+        line(
+            "Intercept" + " (log odds)" * view.as_ratio,
+            *cells([row for row in rows if row["term"] in CONSTANTS]),
+            style="total",
+        )
+    )
+    key = f"{numbers.sentence(view.measure)}s with {view.level}s; bold where the interval leaves out {int(view.as_ratio)}."
+    key += " A single number across the columns is a parallel slope." * any(row["slope"] == "parallel" for row in rows)
+    header = [line("Predictor", *map(view.equation_name, equations))]
+    sources = [view.source("coefficients"), f"models/{view.name}/fit.json"]
+    return Table(f"{numbers.sentence(view.title)} of {view.outcome}", header, lines, [key, *view.footer()], sources)
+
+
+def term_tests_table(view: View) -> list[Block]:
+    rows = view.table("term_tests")
+    has_parts = len({row["equation"] for row in rows}) > 1
+    lines = [
+        line(
+            view.label(row["term"]) + (f" ({row['equation']})" if has_parts and row["equation"] else ""),
+            *test_cells(row),
+        )
+        for row in rows
+    ]
+    note = "Each tests that all of the term's coefficients, in every equation, are zero."
+    return [
+        Table(
+            f"Wald tests of whole terms: {view.title}",
+            [line("Term", *TEST_HEADS)],
+            lines,
+            [note],
+            [view.source("term_tests")],
+        )
+    ] * bool(rows)
+
+
+def mark(row: Row, colour: str, panel: int = 0, times: float = 1) -> list[Mark]:
+    if row["estimate"] is None:
+        return []
+    low, high = (None if row[key] is None else row[key] * times for key in ("conf_low", "conf_high"))
+    return [Mark(row["estimate"] * times, low, high, colour, panel, is_clear(row))]
+
+
+def chart_row(view: View, term: str, level: str, marks: list[Mark], guide: Mark | None = None) -> ChartRow:
+    reference = view.terms.get(term, {}).get("reference")
+    group = view.label(term) + (f" (against {reference})" if reference is not None else "")
+    return ChartRow(level, group, marks, guide=guide) if level else ChartRow(view.label(term), "", marks, guide=guide)
+
+
+def estimates_figure(view: View, parallel: View | None) -> list[Block]:
+    """A forest plot, in which slopes that differ by split stand against the ordered model's one slope."""
+    equations = [each for each in grouped(view.slopes, "equation") if each or view.family == "ordered"]
+    is_by_split = any(row["slope"] == "free" for row in view.slopes)
+    equations = [] if len(equations) < 2 and view.family != "conditional" else equations
+    equations = [] if view.family in SPLIT_FAMILIES and not is_by_split else equations
+    palette = dict(zip(equations, colours(len(equations), is_by_split), strict=True))
+    guides = (
+        {(row["term"], row["level"]): mark(row, RULE)[0] for row in parallel.slopes} if parallel and is_by_split else {}
+    )
+    rows = []
+    for (term, level), own in grouped(view.slopes, "term", "level").items():
+        if own[0]["slope"] == "parallel":
+            marks = mark(own[0], MUTED if is_by_split else BLUE)
+        else:
+            marks = [
+                each for row in own for each in mark(row, palette.get(row["equation"], MUTED if palette else BLUE))
+            ]
+        rows.append(chart_row(view, term, level, marks, guides.get((term, level))))
+    legend = [(view.equation_name(equation) or "Location", colour) for equation, colour in palette.items()]
+    legend += [("Parallel: one slope for all splits", MUTED)] * (
+        is_by_split and any(row["slope"] == "parallel" for row in view.slopes)
+    )
+    legend += [("Ordered model", RULE)] * bool(guides)
+    measure = "Ratio" if view.family in COUNT_FAMILIES and palette else numbers.sentence(view.measure)
+    charts = interval_chart(
+        rows, f"{measure}{' (log scale)' * view.as_ratio}, with {view.level}", legend=legend, is_log=view.as_ratio
+    )
+    what = "Slopes by split" if is_by_split else f"{measure}s"
+    caption = f"{what} in the {view.title}. A hollow point's interval covers {int(view.as_ratio)}."
+    caption += " The grey band is the ordered model's single slope, with its interval." * bool(guides)
+    clear = [
+        view.column_label(*key) for key, own in grouped(view.slopes, "term", "level").items() if any(map(is_clear, own))
+    ]
+    alt = f"{what} with intervals, one row for each predictor. An interval leaves out {int(view.as_ratio)} for {numbers.series(clear) or 'none of them'}."
+    return figures(f"{view.name}-{'slopes-by-split' if is_by_split else 'forest'}", charts, caption, alt)

@@ -1,0 +1,119 @@
+"""One section for each model: its reading, table and figures."""
+
+from oddsladder.report import numbers
+from oddsladder.report.document import Block, Bullets, Paragraph, Section, folded
+from oddsladder.report.readings import readings
+from oddsladder.report.sections import checks, estimates, multilevel, predictions
+from oddsladder.report.sections.data import flow_table
+from oddsladder.report.sections.parallel_lines import parallel_lines_section, search_blocks
+from oddsladder.report.view import View
+from oddsladder.storage.results import Results
+
+_WARNINGS = {
+    "not_estimable": "This model could not be estimated.",
+    "crossing": "Do not rely on this model.",
+    "boundary": "The estimate is on a boundary.",
+}
+
+
+def model_key(name: str) -> str:
+    return f"model:{name}"
+
+
+def models_section(results: Results, featured: set[str]) -> Section:
+    """The predictions of the `featured` models are unfolded."""
+    blocks: list[Block] = []
+    for name in results.models:
+        view = View(results, name)
+        tag = {"not_estimable": "no estimate", "crossing": "lines cross", "boundary": "boundary"}.get(
+            view.fit["status"], ""
+        )
+        blocks.append(
+            Section(model_key(name), numbers.sentence(view.title), _model_blocks(view, name in featured), tag)
+        )
+        blocks += parallel_lines_section(view, f"parallel:{name}")
+    return Section("models", "Models", blocks)
+
+
+def _introduction(view: View) -> str:
+    fit, outcomes = view.fit, view.fit["outcomes"]
+    order = f"from “{outcomes[0]}” (lowest) to “{outcomes[-1]}” (highest)"
+    return {
+        "binary": f"It contrasts {view.outcome} “{outcomes[-1]}” with “{outcomes[0]}”.",
+        "ordered": f"It orders {view.outcome} {order}, and gives each predictor one slope for all splits of the scale.",
+        "generalized": f"It gives each predictor a slope of its own at each split of {view.outcome}, {order}.",
+        "partial": f"It keeps a slope parallel where it can, and otherwise gives it one for each split of {view.outcome}, {order}.",
+        "adjacent": f"It compares each level of {view.outcome} with the one below it, {order}.",
+        "continuation": f"It treats {view.outcome} as stages {order}, and models going on from each.",
+        "multinomial": f"It gives the levels of {view.outcome} no order, and contrasts each with “{fit['base']}”. A coefficient's sign need not be that of the change in probability, so the probabilities come first.",
+        "conditional": f"Each case chooses among {numbers.series(outcomes)}. Constants and case predictors are contrasts with “{fit['base']}”.",
+        "linear": f"It models the mean of {view.outcome}.",
+    }.get(view.family, f"It models {view.outcome} as a count.")
+
+
+def _preamble(view: View) -> list[Block]:
+    fit = view.fit
+    blocks: list[Block] = [
+        Paragraph(f"This is the model “{view.name}”. {_introduction(view)}"),
+        *multilevel.structure_paragraphs(view),
+    ]
+    if fit["status"] in _WARNINGS:
+        blocks.append(Paragraph(f"{_WARNINGS[fit['status']]} {fit['reason']}", "warning"))
+    if fit["omitted"]:
+        columns = (
+            f"{view.column_label(row['term'], row['level'])}{row['equation'] and ' in the ' + row['equation'] + ' part'} ({row['reason']})"
+            for row in fit["omitted"]
+        )
+        blocks.append(Paragraph(f"Left out: {numbers.series(columns)}.", "note"))
+    if "Cauchy prior" in fit["title"]:
+        blocks.append(
+            Paragraph(
+                "These are posterior modes under a Cauchy(0, 2.5) prior on each slope. Unlike the other fits, they depend on the predictors' units.",
+                "note",
+            )
+        )
+    source = view.source("data/sample")
+    flow, shared = view.results.table(source), view.results.table("data/sample.csv")
+    if flow and (lost := shared[-1]["remaining"] - flow[-1]["remaining"]):
+        blocks.append(
+            Paragraph(
+                f"This model drops {numbers.plural(lost, 'further row')}, and is compared only with models on the same rows.",
+                "note",
+            )
+        )
+        blocks += folded("This model's sample", [flow_table(flow, source, f"The sample of the {view.title}")])
+    return blocks
+
+
+def _ordered_twin(view: View) -> View | None:
+    """The ordered model that this one relaxes."""
+    if view.family not in ("generalized", "partial"):
+        return None
+    parts = [part for part in view.fit["form"]["parts"] if not part.startswith("free")]
+    for other in (View(view.results, name) for name in view.results.models):
+        if other.family == "ordered" and other.exists and other.fit["form"] == view.fit["form"] | {"parts": parts}:
+            if all(other.fit[key] == view.fit[key] for key in ("outcome", "rows", "design")):
+                return other
+    return None
+
+
+def _model_blocks(view: View, is_featured: bool) -> list[Block]:
+    blocks = _preamble(view)
+    if not view.exists:
+        return blocks
+    predicted = predictions.prediction_blocks(view) + predictions.effect_blocks(view)
+    is_nominal = view.fit["base"] is not None
+    blocks += search_blocks(view) if view.family == "partial" else []
+    blocks += predicted if is_nominal else []
+    blocks += estimates.estimate_tables(view)
+    if view.fit["status"] != "crossing" and (sentences := readings(view)):
+        blocks += [
+            Paragraph("With the other predictors held fixed:" if len(view.terms) > 1 else "In this model:"),
+            Bullets(sentences),
+        ]
+    blocks += estimates.estimates_figure(view, _ordered_twin(view)) if view.slopes else []
+    blocks += multilevel.random_blocks(view) + checks.rootogram_blocks(view) + checks.linear_blocks(view)
+    if not is_nominal:
+        blocks += predicted if is_featured else folded("Predictions and marginal effects", predicted)
+    blocks += folded("Classification against the base rate", checks.classification_blocks(view))
+    return blocks + folded("Tests of whole terms", estimates.term_tests_table(view)) + checks.nominal_blocks(view)

@@ -1,0 +1,184 @@
+"""The random part of a multilevel model."""
+
+from oddsladder.report import numbers
+from oddsladder.report.document import Block, Cell, Line, Paragraph, Table, folded, line
+from oddsladder.report.figures.panels import Estimate, ranked_chart
+from oddsladder.report.sections.estimates import estimate_cell
+from oddsladder.report.sections.paging import figures
+from oddsladder.report.view import COUNT_FAMILIES, TEST_HEADS, View, grouped, number_cell, test_cells
+from oddsladder.storage.results import Row
+
+_MOST_GROUPS_DRAWN, _PANELS_PER_PAGE = 150, 6
+
+
+def method_phrase(random: Row) -> str:
+    return {
+        "ml": "maximum likelihood",
+        "reml": "restricted maximum likelihood (REML)",
+        "laplace": "maximum likelihood with Laplace’s approximation",
+        "quadrature": f"maximum likelihood with {random['points']}-point adaptive Gauss-Hermite quadrature",
+    }[random["method"]]
+
+
+def structure_paragraphs(view: View) -> list[Block]:
+    if not (random := view.fit["random"]):
+        return []
+    sizes = [
+        f"{numbers.count(each['groups'])} groups of {view.results.label(each['group'])} ({numbers.count(each['smallest'])} to "
+        f"{numbers.count(each['largest'])} {'cases' if view.fit['cases'] else 'rows'} each, {numbers.fixed(each['mean'], 1)} on average)"
+        for each in reversed(random["levels"])
+    ]
+    text = f"The sample lies in {', within '.join(sizes)}."
+    if view.exists:
+        text += f" The fit is by {method_phrase(random)}."
+        text += " Its ratios and coefficients compare rows of the same group." * (view.family != "linear")
+    unsettled = (
+        "More quadrature points were too costly to try, so the last digits may change with them. Set `points` to check."
+    )
+    return [Paragraph(text), *[Paragraph(unsettled, "note")] * (not random["settled"])]
+
+
+def _effect_name(view: View, row: Row, prefix: str = "") -> str:
+    term, level, equation = row[prefix.rstrip("_") or "term"], row[f"{prefix}level"], row[f"{prefix}equation"]
+    name = "intercept" if term == "(intercept)" else f"slope of {view.column_label(term, level)}"
+    return f"{name} ({view.equation_name(equation)})" if equation else name
+
+
+def _numbers(row: Row) -> list[Cell]:
+    return [
+        estimate_cell(row, False),
+        number_cell(row["std_error"], numbers.estimate(row, key="std_error")),
+        Cell(numbers.interval(row)),
+    ]
+
+
+def random_blocks(view: View) -> list[Block]:
+    if not view.table("variances"):
+        return []
+    more: list[Block] = [_tests_table(view), _coverage_table(view)]
+    return [
+        _variances_table(view),
+        *_partition(view),
+        *_caterpillars(view),
+        *folded("Tests of the levels, and coverage intervals", more),
+    ]
+
+
+def _variances_table(view: View) -> Table:
+    lines: list[Line] = []
+    correlations = grouped(view.table("correlations"), "group")
+    for group, rows in grouped(view.table("variances"), "group").items():
+        if group == "(residual)":
+            lines.append(line("Residual variance", *_numbers(rows[0]), style="total"))
+            continue
+        lines.append(line(view.results.label(group), style="group"))
+        for kind, row in [("Covariance", row) for row in rows] + [
+            ("Correlation", row) for row in correlations.get(group, [])
+        ]:
+            name = (
+                f"{kind} of {_effect_name(view, row)} and {_effect_name(view, row, 'with_')}"
+                if row["with"]
+                else f"Variance of {_effect_name(view, row)}"
+            )
+            lines.append(line(name, *_numbers(row), style="indent"))
+    notes = [
+        "Intervals are made on the log scale for variances, and on Fisher’s for correlations. One on its boundary has none."
+    ]
+    sources = [view.source("variances"), *[view.source("correlations")] * bool(correlations)]
+    return Table(f"Random effects of the {view.title}", [line("", "Estimate", "SE", view.level)], lines, notes, sources)
+
+
+def _partition(view: View) -> list[Block]:
+    levels = {
+        key: own
+        for key, own in grouped(view.table("partition"), "group", "equation").items()
+        if own[0]["estimate"] is not None
+    }
+    if not levels:
+        return []
+    names = {key: view.results.label(key[0]) + (f" ({view.equation_name(key[1])})" if key[1] else "") for key in levels}
+    lines = [line(names[key], *(cell for row in own for cell in _numbers(row)[::2])) for key, own in levels.items()]
+    scale = (
+        ""
+        if view.family == "linear"
+        else ", on the log scale,"
+        if view.family in COUNT_FAMILIES
+        else ", on the latent scale,"
+    )
+    shares = numbers.series(
+        f"{numbers.percent(own[0]['estimate'])} lies between groups of {names[key]}" for key, own in levels.items()
+    )
+    note = "VPC: the level's share of the unexplained variance. ICC: the correlation between two rows of one group, which adds the levels above. With random slopes, variances are averaged over the rows."
+    table = Table(
+        f"Variance partition of the {view.title}",
+        [line("Level", "VPC", view.level, "ICC", view.level)],
+        lines,
+        [note],
+        [view.source("partition")],
+    )
+    return [Paragraph(f"Of the variation that the predictors leave{scale} {shares}."), table]
+
+
+def _tests_table(view: View) -> Table:
+    lines = [
+        line(
+            f"{'All effects' if row['without'] == 'level' else 'Random slopes'} of {view.results.label(row['group'])}",
+            *test_cells(row),
+        )
+        for row in view.table("level_tests")
+    ]
+    note = "Zero is a variance's boundary, so p-values are from an equal mixture of chi-squares on df and df − 1. That is exact for one added effect, and cautious for several."
+    return Table(
+        f"Likelihood-ratio tests of the levels: {view.title}",
+        [line("Left out", *TEST_HEADS)],
+        lines,
+        [note],
+        [view.source("level_tests")],
+    )
+
+
+def _coverage_table(view: View) -> Table:
+    lines = [
+        line(
+            view.results.label(row["group"]),
+            _effect_name(view, row),
+            *(
+                number_cell(row[key], numbers.number(row[key], (row["high"] - row["low"]) / 10))
+                for key in ("centre", "low", "high")
+            ),
+        )
+        for row in view.table("coverage")
+    ]
+    note = f"The range expected to hold the middle {view.level.removesuffix(' CI')} of groups: around the fixed slope, or as departures from zero. It is not a confidence interval."
+    return Table(
+        f"Coverage intervals of the {view.title}",
+        [line("Level", "Effect", "Centre", "From", "To")],
+        lines,
+        [note],
+        [view.source("coverage")],
+        (0, 1),
+    )
+
+
+def _caterpillars(view: View) -> list[Block]:
+    panels, is_thinned = [], False
+    for (group, *_), rows in grouped(view.table("group_effects"), "group", "term", "level", "equation").items():
+        ranked = sorted(rows, key=lambda row: row["estimate"])
+        shown = min(len(ranked), _MOST_GROUPS_DRAWN)
+        is_thinned |= shown < len(ranked)
+        ranks = [step * (len(ranked) - 1) // (shown - 1) for step in range(shown)]
+        points: list[Estimate] = [
+            (rank + 1, ranked[rank]["estimate"], ranked[rank]["conf_low"], ranked[rank]["conf_high"]) for rank in ranks
+        ]
+        panels.append((f"Rank of {view.results.label(group)}: {_effect_name(view, rows[0])}", points))
+    pages = [
+        ranked_chart(panels[first : first + _PANELS_PER_PAGE]) for first in range(0, len(panels), _PANELS_PER_PAGE)
+    ]
+    caption = f"Predicted group effects of the {view.title}, in rank order, with {view.level}s."
+    caption += f" Where there are more than {_MOST_GROUPS_DRAWN} groups, evenly spaced ranks are drawn." * is_thinned
+    return figures(
+        f"{view.name}-caterpillar",
+        pages,
+        f"{caption} All are in {view.source('group_effects')}.",
+        "Caterpillar plots: each group's predicted effect with its interval, from lowest to highest.",
+    )

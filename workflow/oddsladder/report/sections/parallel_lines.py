@@ -1,0 +1,199 @@
+"""Whether the lines are parallel: the tests, the search, and how much it matters."""
+
+from oddsladder.inference.verdicts import ALL, SIGNIFICANCE, TESTS, lead_test
+from oddsladder.report import numbers
+from oddsladder.report.document import Block, Cell, Code, Paragraph, Section, Table, folded, line
+from oddsladder.report.view import TEST_HEADS, View, grouped, number_cell, test_cells
+from oddsladder.storage.results import Row
+from oddsladder.text import yaml_list
+
+_NAMES = {"score": "Score", "brant": "Brant", "wald": "Wald", "lr": "Likelihood ratio"}
+
+
+def verdict(view: View) -> str:
+    rows = view.table("parallel_lines")
+    if (test := lead_test(rows)) is None:
+        why = next((row["caution"] or row["reason"] for row in rows if row["caution"] or row["reason"]), "")
+        return f"There is no verdict on parallel lines. {why}"
+    name = "Brant" if test["test"] == "brant" else "Wald" if test["test"] == "wald" else _NAMES[test["test"]].lower()
+    result = numbers.test_phrase(test) + " by parametric bootstrap" * (test["reference"] == "parametric bootstrap")
+    if test["p_value"] >= SIGNIFICANCE:
+        return f"The {name} test does not reject parallel lines ({result}): the data are compatible with one slope for each predictor, though they do not prove it."
+    own = [row for row in rows if row["test"] == test["test"] and row["term"] != ALL and not row["level"]]
+    terms = [view.label(row["term"]) for row in own if row["p_value"] is not None and row["p_value"] < SIGNIFICANCE]
+    where = (
+        f" Taken one at a time, the slopes that differ between splits are those of {numbers.series(terms)}."
+        if terms
+        else ""
+    )
+    return f"The {name} test rejects parallel lines ({result}).{where}"
+
+
+def parallel_lines_section(view: View, key: str) -> list[Block]:
+    rows = view.table("parallel_lines")
+    if not view.exists or not rows or len(view.fit["outcomes"]) < 3:
+        return []
+    blocks: list[Block] = [Paragraph(verdict(view))]
+    if any(row["p_value"] is not None for row in rows):
+        blocks.append(_tests_table(view, rows))
+    if (test := lead_test(rows)) and test["p_value"] < SIGNIFICANCE and not view.fit["random"]:
+        rival = "A group whose answers are simply more spread out fails these tests too. An ordered model with `scale` tests that explanation."
+        blocks.append(Paragraph(rival, "note"))
+    is_alone = sum(view.results.fit(name)["family"] == "ordered" for name in view.results.models) == 1
+    return [Section(key, "Tests of parallel lines", blocks, "" if is_alone else view.name)]
+
+
+def _tests_table(view: View, rows: list[Row]) -> Table:
+    tests = [test for test in TESTS if any(row["test"] == test and row["p_value"] is not None for row in rows)]
+
+    def cells(own: list[Row]) -> list[Cell]:
+        found = []
+        by_test = {row["test"]: row for row in own if row["p_value"] is not None}
+        for row in map(by_test.get, tests):
+            if row is None:
+                found += [Cell(numbers.NONE), Cell()]
+                continue
+            is_rejected = row["p_value"] < SIGNIFICANCE and not row["caution"]
+            statistic = number_cell(row["statistic"], numbers.fixed(row["statistic"]) + "†" * bool(row["caution"]))
+            found += [statistic, Cell(numbers.p_value(row["p_value"]), value=row["p_value"], is_strong=is_rejected)]
+        return [Cell(numbers.degrees(next(iter(by_test.values()), own[0]))), *found]
+
+    by_term = grouped(rows, "term")
+    lines = [line("All slopes", *cells(by_term.pop(ALL)), style="group")]
+    for own in by_term.values():
+        # A factor with two levels has one column, whose test is the term's.
+        lines += view.term_lines([row for row in own if not row["level"] or len(grouped(own, "level")) > 2], cells)
+    symbol = "F" if any(row["df2"] for row in rows) else "χ²"
+    header = [
+        line("", "", *(Cell(_NAMES[test], span=2) for test in tests)),
+        line("Term", "df", *[symbol, "p"] * len(tests)),
+    ]
+    notes = [
+        "A small p-value says that the slope differs between splits. Score and likelihood-ratio tests free one term at a time; Brant and Wald tests leave the others free."
+    ]
+    notes += ["The score test's p-values are from a parametric bootstrap."] * any(
+        row["reference"] == "parametric bootstrap" for row in rows
+    )
+    notes += (
+        [f"† Unreliable. {' '.join(cautions)}"]
+        if (cautions := list(dict.fromkeys(row["caution"] for row in rows if row["caution"])))
+        else []
+    )
+    notes += dict.fromkeys(
+        f"{_NAMES[row['test']]}: {row['reason']}" for row in rows if row["reason"] and row["term"] == ALL
+    )
+    return Table(f"Tests of parallel lines in the {view.title}", header, lines, notes, [view.source("parallel_lines")])
+
+
+def search_blocks(view: View) -> list[Block]:
+    """For a partial model: what is free, how firmly, and what difference it makes."""
+    fit, trace = view.fit, view.table("selection")
+    free = list(
+        dict.fromkeys(view.column_label(row["term"], row["level"]) for row in view.slopes if row["slope"] == "free")
+    )
+    opening = "The search" if fit.get("searched") else "The analysis file"
+    text = (
+        f"{opening} lets the slopes of {numbers.series(free)} differ between splits."
+        if free
+        else f"{opening} holds every slope parallel, so this is the ordered model."
+    )
+    if (test := fit["constraints_test"])["p_value"] is not None:
+        text += f" A joint test of the slopes held parallel gives {numbers.test_phrase(test)}."
+    blocks: list[Block] = [Paragraph(" ".join([text, *_violation(view)]))]
+    if not fit.get("searched"):
+        return blocks
+    if fit["search_unreliable"]:
+        blocks.append(Paragraph("The search is unreliable: it rested on a fit whose lines cross.", "warning"))
+    blocks += [
+        Paragraph(f"{view.column_label(row['term'], row['level'])} is held parallel. {row['reason']}", "note")
+        for row in trace
+        if row["reason"]
+    ]
+    stability = view.table("stability")
+    blocks += [Paragraph(_stability_reading(view, stability))] if stability else []
+    blocks += [Paragraph("To freeze this choice, give the model:"), Code(f"free: {yaml_list(fit['free'])}")]
+    tables: list[Block] = [_trace_table(view, trace)] * bool(trace) + (
+        [_stability_table(view, stability)] if stability else []
+    )
+    return blocks + folded("The search, step by step, and its stability", tables)
+
+
+def _violation(view: View) -> list[str]:
+    rows = view.table("violation")
+    if not rows or view.fit["status"] == "crossing":
+        return []
+    worst = max(rows, key=lambda row: row["mean_change"])
+    mean, largest = (
+        numbers.fixed(100 * each, 1) for each in (worst["mean_change"], max(row["largest_change"] for row in rows))
+    )
+    return [
+        f"Against the ordered model, predicted probabilities move most for “{worst['outcome']}”, by {mean} percentage points on average; the largest move for any row and level is {largest} points."
+    ]
+
+
+def _stability_reading(view: View, rows: list[Row]) -> str:
+    sentences = []
+    if known := [row for row in rows if row["share_freed"] is not None]:
+        doubtful = [
+            f"{view.column_label(row['term'], row['level'])} ({numbers.percent(row['share_freed'], 0)})"
+            for row in known
+            if 0.2 < row["share_freed"] < 0.8
+        ]
+        basis = f"{numbers.count(rows[0]['replicates'])} {'bootstrap resamples' if rows[0]['method'] == 'bootstrap' else 'simulated replications'}"
+        sentences.append(
+            f"The choice is not firm: in {basis} the search only sometimes freed {numbers.series(doubtful)}."
+            if doubtful
+            else f"In {basis} the search freed each slope either in at least 80% or in at most 20% of them."
+        )
+    for key, name in (("free_at_0.01", "At the 1% level"), ("free_with_bonferroni", "With Bonferroni’s correction")):
+        if all(row[key] for row in rows):
+            chosen = [view.column_label(row["term"], row["level"]) for row in rows if row[key] == "true"]
+            sentences.append(
+                f"{name} it frees {'the same slopes' if chosen and all(row[key] == row['free'] for row in rows) else numbers.series(chosen) or 'none'}."
+            )
+    return " ".join(sentences)
+
+
+def _trace_table(view: View, trace: list[Row]) -> Table:
+    lines = [
+        line(
+            row["step"],
+            view.column_label(row["term"], row["level"]),
+            row["decision"],
+            *test_cells(row | {"reason": "not tested"}),
+        )
+        for row in trace
+    ]
+    note = "From a fit with every slope free, the slope with the largest p-value is made parallel and the model is refitted, until all that remain differ significantly."
+    return Table(
+        f"The search for the {view.title}",
+        [line("Step", "Slope", "Decision", *TEST_HEADS)],
+        lines,
+        [note],
+        [view.source("selection")],
+        (0, 1, 2),
+    )
+
+
+def _stability_table(view: View, rows: list[Row]) -> Table:
+    words = {"true": "free", "false": "parallel", "": numbers.NONE}
+    lines = [
+        line(
+            view.column_label(row["term"], row["level"]),
+            words[row["free"]],
+            number_cell(row["share_freed"], numbers.percent(row["share_freed"], 0)),
+            words[row["free_at_0.01"]],
+            words[row["free_with_bonferroni"]],
+        )
+        for row in rows
+    ]
+    method = (
+        "bootstrap resamples, of whole clusters where there are any"
+        if rows[0]["method"] == "bootstrap"
+        else "draws from the full fit's sampling distribution"
+    )
+    note = (
+        f"Freed: the share of {numbers.count(rows[0]['replicates'])} {method}, in which the search left the slope free."
+    )
+    header = [line("Slope", "Chosen", "Freed", "At 1%", "With Bonferroni")]
+    return Table(f"Stability of the search for the {view.title}", header, lines, [note], [view.source("stability")])

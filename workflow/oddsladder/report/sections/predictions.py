@@ -1,0 +1,206 @@
+"""What a model predicts: profiles, curves and average marginal effects."""
+
+from oddsladder.report import numbers
+from oddsladder.report.document import Block, Cell, Paragraph, Table, folded, line
+from oddsladder.report.figures.canvas import BLUE, colours
+from oddsladder.report.figures.panels import Panel, curve_chart
+from oddsladder.report.figures.rows import ChartRow, Mark, interval_chart, share_chart
+from oddsladder.report.sections.estimates import chart_row, mark
+from oddsladder.report.sections.paging import figures
+from oddsladder.report.view import COUNT_FAMILIES, View, grouped, is_clear
+from oddsladder.storage.results import Row
+
+_PANELS = 4
+_GROUPS = {"median group": ", for a median group", "averaged over groups": ", averaged over groups", "": ""}
+
+
+def _is_categorical(view: View) -> bool:
+    return view.family not in (*COUNT_FAMILIES, "linear")
+
+
+def _drawn(view: View, table: str) -> tuple[list[Row], str]:
+    """The rows that figures show: averaged over any groups, and for a count its mean."""
+    kind, rows = next(reversed(grouped(view.table(table), "groups").items()), ("", []))
+    return [row for row in rows if _is_categorical(view) or row["outcome"] == "(mean)"], _GROUPS[kind]
+
+
+def _moved(view: View, row: Row) -> str:
+    return view.label(row["term"]) + (f" of {row['alternative']}" if row["alternative"] else "")
+
+
+def prediction_blocks(view: View) -> list[Block]:
+    if not view.table("predictions"):
+        return []
+    return [
+        *_curve_figures(view),
+        *(_profile_table(view, kind, rows) for kind, rows in grouped(view.table("predictions"), "groups").items()),
+    ]
+
+
+def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
+    lines = []
+    for profile, own in grouped(rows, "profile").items():
+        cells = [Cell(numbers.estimate(row), numbers.interval(row), row["estimate"]) for row in own]
+        name = "All predictors at their means" if profile == "(means)" else profile
+        lines.append(
+            line(name, *([Cell(f"No prediction. {own[0]['reason']}", span=len(own))] if own[0]["reason"] else cells))
+        )
+    what = "probabilities" if _is_categorical(view) else "values"
+    notes = [f"With {view.level}s by the delta method. Variables that a profile leaves out stand at their means."]
+    header = [line("Profile", *map(view.outcome_name, view.fit["outcomes"]))]
+    return Table(
+        f"Predicted {what} of {view.outcome}{_GROUPS[kind]}: {view.title}",
+        header,
+        lines,
+        notes,
+        [view.source("predictions")],
+    )
+
+
+def _curve_figures(view: View) -> list[Block]:
+    rows, groups = _drawn(view, "curves")
+    is_categorical, outcomes = _is_categorical(view), list(grouped(rows, "outcome"))
+    palette = dict(zip(outcomes, colours(len(outcomes), view.fit["base"] is None), strict=True))
+    panels, steps = [], []
+    for own in grouped(rows, "term", "alternative").values():
+        title = _moved(view, own[0])
+        if not own[0]["level"]:
+            curves = grouped(own, "outcome")
+            shown = outcomes[1:] if view.family == "binary" else outcomes
+            points = {
+                each: [(row["value"], row["estimate"], row["conf_low"], row["conf_high"]) for row in curves[each]]
+                for each in shown
+            }
+            panels.append(Panel(title, [(palette[each], points[each]) for each in shown]))
+            continue
+        for level, cells in grouped(own, "level").items():
+            known = [cell for cell in cells if cell["estimate"] is not None]
+            marks = [Mark(cell["estimate"], cell["conf_low"], cell["conf_high"], BLUE) for cell in known]
+            steps.append(
+                ChartRow(level, title, shares=[cell["estimate"] for cell in known])
+                if is_categorical
+                else ChartRow(level, title, marks)
+            )
+    what = f"Predicted {'probabilities' if is_categorical else 'mean'} of {view.outcome}"
+    legend = list(palette.items()) if is_categorical else []
+    y_title = "Predicted probability" if is_categorical else "Predicted mean"
+    ending = f"{groups}, with the other predictors at their means: {view.title}."
+    gaps = " A curve stops where the lines cross." * any(row["reason"] and not row["level"] for row in rows)
+    curve_pages = curve_chart(panels, legend[view.family == "binary" :], y_title, view.family != "linear")
+    step_pages = (
+        share_chart(steps, legend, y_title)
+        if is_categorical
+        else interval_chart(steps, f"{y_title}, with {view.level}", null=None)
+    )
+    return [
+        *figures(
+            f"{view.name}-curves",
+            curve_pages,
+            f"{what}{ending} Bands are {view.level}s.{gaps}",
+            f"Curves of the {what[0].lower()}{what[1:]} over {numbers.series(panel.x_title for panel in panels)}.",
+        ),
+        *figures(
+            f"{view.name}-predicted",
+            step_pages,
+            f"{what} by level{ending}",
+            f"{what} at each level of {numbers.series(dict.fromkeys(row.group for row in steps))}.",
+        ),
+    ]
+
+
+def effect_blocks(view: View) -> list[Block]:
+    rows = view.table("effects")
+    if not rows:
+        return []
+    tables: list[Block] = [_effects_table(view, kind, own) for kind, own in grouped(rows, "groups").items()]
+    return [*_effects_reading(view), *_effects_figures(view), *folded("Average marginal effects, as numbers", tables)]
+
+
+def _by_move(view: View, rows: list[Row]) -> list[Row]:
+    """An attribute's alternatives are shown like a factor's levels."""
+    return [
+        row | {"level": ", ".join(filter(None, (row["level"], row["alternative"] and f"of {row['alternative']}")))}
+        for row in rows
+    ]
+
+
+def _effects_reading(view: View) -> list[Block]:
+    rows = [row for row in _drawn(view, "effects")[0] if is_clear(row) and row["kind"] == "change"]
+    if not rows or not _is_categorical(view):
+        return []
+    row = max(rows, key=lambda each: (round(abs(each["estimate"]), 9), each["outcome"] == view.fit["outcomes"][-1]))
+    reference = view.terms.get(row["term"], {}).get("reference")
+    change = (
+        f"“{row['level']}” rather than {f'“{reference}”' if reference else 'its reference level'}"
+        if row["level"]
+        else "1 rather than 0"
+    )
+    return [
+        Paragraph(
+            f"Among the categorical predictors, the largest clear difference is for {_moved(view, row)} {change}: the probability of "
+            f"“{row['outcome']}” is on average {numbers.fixed(100 * abs(row['estimate']), 1)} percentage points "
+            f"{'higher' if row['estimate'] > 0 else 'lower'}."
+        )
+    ]
+
+
+def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
+    times, least = (100, 1) if _is_categorical(view) else (1, 3)
+
+    def cells(own: list[Row]) -> list[Cell]:
+        return [
+            Cell(
+                numbers.estimate(row, times=times, least=least),
+                numbers.interval(row, times=times, least=least),
+                row["estimate"] and row["estimate"] * times,
+                is_strong=is_clear(row),
+            )
+            for row in own
+        ]
+
+    unit = "In percentage points, with" if times == 100 else "With"
+    note = f"{unit} {view.level}s. The average change from the reference level, or from 0 to 1; otherwise the average derivative, per unit."
+    header = [line("Predictor", *map(view.outcome_name, view.fit["outcomes"]))]
+    lines = view.term_lines(_by_move(view, rows), cells, len(view.fit["outcomes"]))
+    return Table(
+        f"Average marginal effects on {view.outcome}{_GROUPS[kind]}: {view.title}",
+        header,
+        lines,
+        [note],
+        [view.source("effects")],
+    )
+
+
+def _effects_figures(view: View) -> list[Block]:
+    rows, groups = _drawn(view, "effects")
+    every = list(grouped(rows, "outcome"))
+    palette = dict(zip(every, colours(len(every), view.fit["base"] is None), strict=True))
+    outcomes, times = every[view.family == "binary" :], 100 if _is_categorical(view) else 1
+    axis = f"Change in {'probability, percentage points' if times == 100 else 'the mean'}, with {view.level}"
+    pages, parts = [], -(-len(outcomes) // _PANELS)
+    for part in range(parts):
+        shown = outcomes[part * len(outcomes) // parts : (part + 1) * len(outcomes) // parts]
+        chart = [
+            chart_row(
+                view,
+                term,
+                level,
+                [
+                    m
+                    for row in own
+                    if row["outcome"] in shown
+                    for m in mark(row, palette[row["outcome"]], shown.index(row["outcome"]), times)
+                ],
+            )
+            for (term, level), own in grouped(_by_move(view, rows), "term", "level").items()
+        ]
+        pages += interval_chart(chart, axis, shown if times == 100 else [""])
+    caption = (
+        f"Average marginal effects on {view.outcome}{groups}: {view.title}. For a numeric predictor they are per unit."
+    )
+    return figures(
+        f"{view.name}-effects",
+        pages,
+        caption,
+        f"Points with intervals for each predictor's average marginal effect on {numbers.series(map(view.outcome_name, outcomes))}.",
+    )

@@ -1,0 +1,63 @@
+"""The main findings, in a few sentences."""
+
+from oddsladder.report import numbers
+from oddsladder.report.document import Block, Bullets, Paragraph, Section
+from oddsladder.report.readings import readings
+from oddsladder.report.sections.comparison import recommendation
+from oddsladder.report.sections.parallel_lines import verdict
+from oddsladder.report.view import View, grouped
+from oddsladder.spec.schema import ORDINAL
+from oddsladder.storage.results import Results, Row
+
+_FINDINGS = 4
+
+
+def main_choice(results: Results, outcome: str) -> tuple[Row, list[str]] | None:
+    """The recommendation and the models of the set that says most about the top-level outcome."""
+    sets = {
+        key: [row["model"] for row in rows]
+        for key, rows in grouped(results.table("comparison/models.csv"), "set").items()
+    }
+
+    def rank(choice: Row) -> tuple[bool, bool, int, int]:
+        fit = results.fit(sets[choice["set"]][0])
+        return fit["outcome"] == outcome, bool(choice["model"]), len(fit["outcomes"]), len(sets[choice["set"]])
+
+    choice = max(results.table("comparison/recommendation.csv"), key=rank, default=None)
+    return (choice, sets[choice["set"]]) if choice else None
+
+
+def summary_section(results: Results, outcome: str) -> Section:
+    views, chosen = [View(results, name) for name in results.models], main_choice(results, outcome)
+    view = View(results, chosen[0]["model"] or chosen[1][0]) if chosen else views[0]
+    size = (
+        numbers.plural(view.fit["cases"], "case") if view.fit["cases"] else numbers.plural(view.fit["n"], "observation")
+    )
+    levels = [f"“{level}”" for level in view.fit["levels"]]
+    scale = f", with the levels {numbers.series(levels)}" if levels else ""
+    if levels and view.family in ORDINAL:
+        scale = f", ordered from lowest to highest as {numbers.series(levels)}"
+    blocks: list[Block] = [Paragraph(f"The outcome is {view.outcome}{scale}. The analysis has {size}.")]
+    if chosen:
+        choice, rivals = chosen
+        tested = next((each for each in views if each.name == choice["ordered"]), None)
+        tested = tested or next((each for each in views if each.name in rivals and each.table("parallel_lines")), None)
+        sentences = [verdict(tested)] if tested and len(tested.fit["outcomes"]) > 2 else []
+        sentences += [recommendation(results, choice)] if len(rivals) > 1 or not choice["model"] else []
+        blocks += [Paragraph(" ".join(sentences))] if sentences else []
+        if choice["model"] and (findings := readings(view, _FINDINGS)):
+            held = ", with the other predictors held fixed" * (len(view.terms) > 1)
+            blocks += [Paragraph(f"The clearest associations in the {view.title}{held}:"), Bullets(findings)]
+        elif choice["model"] and view.slopes:
+            blocks.append(
+                Paragraph(
+                    "No predictor's direction is settled by these data. That is not evidence that there is no association."
+                )
+            )
+    for status, fault in (
+        ("not_estimable", "No estimate exists, or none was reached, for"),
+        ("crossing", "Lines cross, giving some rows a negative probability, in"),
+    ):
+        if names := [f"the {each.title}" for each in views if each.fit["status"] == status]:
+            blocks.append(Paragraph(f"{fault} {numbers.series(names)}. The reason is under Models.", "warning"))
+    return Section("summary", "Main findings", blocks)

@@ -1,0 +1,84 @@
+"""A sample on disk: its rows as Parquet, and what Parquet cannot say about its variables as JSON."""
+
+from dataclasses import asdict, fields
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as parquet
+
+from oddsladder.arrays import Array, Row, recode
+from oddsladder.data.sample import Sample
+from oddsladder.data.variable import Derivation, Level, Variable
+from oddsladder.spec.schema import DesignSpec
+from oddsladder.storage.files import read_json, read_table, replacing, write_json, write_table
+
+ROW, STRATUM = "(row)", "(stratum)"
+
+
+def save_sample(folder: Path, sample: Sample) -> list[Path]:
+    columns = {ROW: pa.array(sample.rows)} | {name: _column(each) for name, each in sample.variables.items()}
+    columns |= {} if sample.stratum is None else {STRATUM: pa.array(sample.stratum)}
+    repetitive = [name for name, each in sample.variables.items() if each.values.dtype.itemsize < 4 or each.levels]
+    with replacing(folder / "analysis.parquet") as partial:
+        parquet.write_table(pa.table(columns), partial, use_dictionary=repetitive, write_statistics=False)
+    described = [_description(variable) for variable in sample.variables.values()]
+    write_json(
+        folder / "variables.json",
+        {"variables": described, "design": sample.design_spec.model_dump(), "units": sample.units},
+    )
+    write_table(folder / "sample.csv", sample.flow)
+    return [folder / name for name in ("analysis.parquet", "variables.json", "sample.csv")]
+
+
+def _column(variable: Variable) -> pa.Array:
+    if not variable.levels:
+        return pa.array(variable.values, from_pandas=True)
+    positions = pa.array(variable.values, mask=variable.values < 0)
+    return pa.DictionaryArray.from_arrays(positions, [level.label for level in variable.levels], ordered=True)
+
+
+def _description(variable: Variable) -> Row:
+    described = {field.name: getattr(variable, field.name) for field in fields(variable) if field.name != "values"}
+    return described | {
+        "levels": [[level.label, *level.codes] for level in variable.levels],
+        "labels": list(variable.labels.items()),
+        "derivation": variable.derivation and asdict(variable.derivation),
+    }
+
+
+def load_sample(folder: Path) -> Sample:
+    table, stored = parquet.ParquetFile(folder / "analysis.parquet").read(), read_json(folder / "variables.json")
+    variables = {each["name"]: _variable(each, table.column(each["name"])) for each in stored["variables"]}
+    stratum = table.column(STRATUM).to_numpy() if STRATUM in table.column_names else None
+    flow = read_table(folder / "sample.csv")
+    return Sample(
+        variables,
+        table.column(ROW).to_numpy(),
+        flow,
+        DesignSpec(**stored["design"]),
+        stratum,
+        np.array(stored["units"]),
+    )
+
+
+def _variable(described: Row, column: pa.ChunkedArray) -> Variable:
+    levels = tuple(Level(label, tuple(codes)) for label, *codes in described["levels"])
+    position = {level.label: at for at, level in enumerate(levels)}
+
+    def positions(chunk: pa.DictionaryArray) -> Array:
+        return recode(
+            chunk.indices.fill_null(-1).to_numpy(), [position[label] for label in chunk.dictionary.to_pylist()]
+        )
+
+    derivation = described["derivation"]
+    if derivation:
+        derivation = Derivation(**derivation | {key: tuple(derivation[key]) for key in ("cuts", "level_map")})
+    values = np.concatenate([*map(positions, column.chunks)]) if levels else column.to_numpy()
+    own = {
+        "levels": levels,
+        "labels": dict(described["labels"]),
+        "notes": tuple(described["notes"]),
+        "derivation": derivation,
+    }
+    return Variable(values=values, **described | own)
