@@ -15,7 +15,6 @@ from oddsladder.data.clean import clean
 from oddsladder.data.dataset import Dataset, for_new_rows
 from oddsladder.data.names import Names
 from oddsladder.data.prepare import Selection, request
-from oddsladder.data.raw import RawColumn
 from oddsladder.data.readers import open_source
 from oddsladder.data.readers.frames import ATTRIBUTE, Frame
 from oddsladder.data.variable import Variable
@@ -44,7 +43,7 @@ def read(path: str | PathLike[str], columns: Iterable[str] | None = None, **opti
         try:
             variable = clean(name, raw[column], VariableSpec())
         except Refusal:
-            series[name] = _as_held(raw[column])
+            series[name] = raw[column].as_held()
             continue
         series[name] = _as_series(variable, is_labelled=bool(raw[column].labels))
         codes = [] if variable.is_text else [(level.codes[0], level.label) for level in variable.levels]
@@ -53,10 +52,6 @@ def read(path: str | PathLike[str], columns: Iterable[str] | None = None, **opti
     frame = pd.DataFrame(series)
     frame.attrs = {ATTRIBUTE: json.dumps(remembered)} if remembered else {}
     return frame
-
-
-def _as_held(raw: RawColumn) -> Array:
-    return raw.values if raw.texts is None else np.array([*raw.texts, None], dtype=object)[raw.values]
 
 
 def _as_series(variable: Variable, is_labelled: bool) -> Any:

@@ -34,6 +34,13 @@ class Problems:
             raise Refusal(*self.found)
 
 
+def explain(refusal: Refusal, file: str) -> str:
+    """For a terminal."""
+    count = len(refusal.problems)
+    lines = [f"{file} was refused" + (f", for {count} reasons:" if count > 1 else ":")]
+    return "\n".join([*lines, *(f"  - {problem}" for problem in refusal.problems), *getattr(refusal, "__notes__", ())])
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or nothing when none is near."""
     by_case = {choice.casefold(): choice for choice in choices}

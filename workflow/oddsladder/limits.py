@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/analysis-file.md is generated with these."""
+"""Sizes past which input is refused. docs/keys.md is generated with these."""
 
 ANALYSIS_BYTES = 1_000_000
 ANALYSIS_NESTING = 20

@@ -22,5 +22,8 @@ class Memo:
                     self._values.pop(old, None)
             return cast(Value, value)
 
-    def clear(self) -> None:
-        self._values.clear()
+    def put(self, key: Hashable, value: Any) -> None:
+        self._values[key] = value
+
+    def peek(self, key: Hashable) -> Any:
+        return self._values.get(key)

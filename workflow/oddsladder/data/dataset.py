@@ -133,7 +133,9 @@ class Dataset:
         """A copy of a categorical variable, with levels or missing codes of its own."""
         if parent.is_text or any(len(level.codes) > 1 for level in parent.levels):
             texts = [level.label for level in parent.levels]
-            raw = RawColumn(parent.values, texts, labels={text: text for text in texts}, is_ordered=parent.is_ordered, is_typed=True)
+            raw = RawColumn(
+                parent.values, texts, labels={text: text for text in texts}, is_ordered=parent.is_ordered, is_typed=True
+            )
         else:
             numbers = np.append(parent.level_numbers(), np.nan)[parent.values]
             raw = RawColumn(numbers, labels={level.codes[0]: level.label for level in parent.levels})

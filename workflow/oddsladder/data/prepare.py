@@ -15,7 +15,7 @@ from oddsladder.data.terms import term_variables, written_terms
 from oddsladder.data.variable import Variable
 from oddsladder.errors import Problems, Refusal
 from oddsladder.spec import expressions
-from oddsladder.spec.schema import DesignSpec, ModelSpec, Study
+from oddsladder.spec.schema import DesignSpec, ModelSpec
 from oddsladder.text import setting, spell
 
 
@@ -29,10 +29,6 @@ class Request:
     identifiers: set[str]  # used only to tell rows apart
     design: DesignSpec
     outcomes: list[str]
-
-    @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys(self.required + self.further + self.carried))
 
 
 def request(dataset: Dataset, model: ModelSpec | None = None, crosstabs: tuple[str, ...] = ()) -> Request:
@@ -62,8 +58,10 @@ def request(dataset: Dataset, model: ModelSpec | None = None, crosstabs: tuple[s
     return Request(list(dict.fromkeys(required)), further, everything, identifiers, design, outcomes)
 
 
-def needs_own_sample(study: Study, model: ModelSpec, wanted: Request) -> bool:
-    return bool(wanted.further or model.case or wanted.design != study.design or len(set(wanted.outcomes)) > 1)
+def needs_own_sample(shared: Request, wanted: Request, model: ModelSpec) -> bool:
+    is_read_otherwise = shared.identifiers & set(wanted.carried) - wanted.identifiers
+    differs = wanted.design != shared.design or set(wanted.outcomes) != set(shared.outcomes)
+    return bool(wanted.further or model.case or differs or is_read_otherwise)
 
 
 class Selection:

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from oddsladder.arrays import Array
 
 Code = float | str
@@ -22,6 +24,9 @@ class RawColumn:
     is_typed: bool = False  # the file says that this is text, so whole numbers in it are names
     decimal: str | None = None  # the mark that the user set
     likely_decimal: str | None = None  # the mark that the rest of the file uses
+
+    def as_held(self) -> Array:
+        return self.values if self.texts is None else np.array([*self.texts, None], dtype=object)[self.values]
 
 
 class Source(Protocol):

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from itertools import permutations
 
 from oddsladder.arrays import Row
-from oddsladder.inference.parallel_lines import lead_test
+from oddsladder.inference.verdicts import SIGNIFICANCE, lead_test
 from oddsladder.significance import boundary_test, chi_square
 
-SIGNIFICANCE = 0.05
 Fits = Mapping[str, Row]  # fit.json by model
 
 

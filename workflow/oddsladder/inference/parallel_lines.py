@@ -4,14 +4,13 @@ from oddsladder.arrays import Row
 from oddsladder.inference import score
 from oddsladder.inference.brant import separate_fits
 from oddsladder.inference.estimate import Estimate, equal_slopes_test, estimate
+from oddsladder.inference.verdicts import ALL, TESTS
 from oddsladder.models.model import Model
 from oddsladder.models.solution import Solution
 from oddsladder.models.solve import nested_start, solve, solve_once
 from oddsladder.progress import counted
 from oddsladder.significance import Test, chi_square
 
-ALL = "(all)"
-TESTS = ("score", "brant", "wald", "lr")  # the report leads with the first that can be trusted
 Groups = dict[tuple[str, str], list[int]]
 _CROSSING = "It rests on a fit whose lines cross."
 
@@ -116,8 +115,3 @@ def _refit(fitted: Estimate, full: Estimate, wider: Model) -> Solution:
         )
     # Only the log likelihood is wanted, and its error is of the order of the tolerance cubed.
     return solve(wider, starts, fitted.solution.points, tolerance=1e-3)
-
-
-def lead_test(rows: list[Row]) -> Row | None:
-    overall = [row for row in rows if row["term"] == ALL and row["reference"] and not row["caution"]]
-    return min(overall, key=lambda row: TESTS.index(row["test"]), default=None)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oddsladder.data.raw import RawColumn, Source
-from oddsladder.errors import Refusal, suggestion
+from oddsladder.errors import Refusal
+from oddsladder.spec.paths import locate
 from oddsladder.spec.schema import DataFile
 
 STATISTICAL = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
@@ -21,17 +22,6 @@ _OPTIONS = {
     "encoding": (*DELIMITED, *(suffix for suffix in STATISTICAL if suffix != ".por")),
     "catalog": (".sas7bdat",),
 }
-
-
-def locate(folder: Path, written: str) -> Path:
-    path = folder / Path(written).expanduser()
-    if not path.is_file() and (folder / written.replace("\\", "/")).is_file():
-        return folder / written.replace("\\", "/")
-    if not path.is_file():
-        nearby = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
-        hint = suggestion(path.name, nearby) or " The path is relative to the analysis file."
-        raise Refusal(f"data: there is no file '{written}'.{hint}")
-    return path
 
 
 def open_source(options: DataFile, folder: Path, expected: Collection[str] = ()) -> Source:

@@ -1,0 +1,7 @@
+cores: all
+scheduler: greedy
+rerun-incomplete: true
+# Jobs run as threads of one process, which imports the numerical libraries once and not once for each job.
+force-use-threads: true
+# oddsladder locks the folder in a way that the system undoes when a run is killed.
+nolock: true

@@ -1,0 +1,57 @@
+"""`oddsladder check`: every problem at once, and what a swap of the data changed."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from oddsladder.commands.stored import level_changes
+from oddsladder.data.dataset import AS_READ, Dataset
+from oddsladder.errors import Problems, listing
+from oddsladder.pipeline.examine import examine, open_dataset
+from oddsladder.pipeline.layout import Layout
+from oddsladder.pipeline.plan import SHARED
+from oddsladder.report.view import grouped
+from oddsladder.spec.load import load
+from oddsladder.storage.files import read_table
+
+
+def main(options: Namespace) -> int:
+    file: Path = options.file
+    analysis = load(file)
+    dataset = open_dataset(analysis, file.parent)
+    try:
+        facts, imported = examine(analysis, dataset, {}, 0)
+    finally:
+        if changes := list(_changes(dataset, file.parent / Layout(file.parent, analysis.name).results)):
+            print("Since the last run:", *(f"  - {change}" for change in changes), sep="\n", flush=True)
+    flow = imported[SHARED].sample.flow
+    print(f"{file} is ready to run.")
+    print(f"  Rows: {flow[-1]['remaining']:,} of {flow[0]['remaining']:,}")
+    for row in flow[1:]:
+        print(f"    {row['step']}: {row['dropped']:,} dropped")
+    for name, rows in grouped(imported[SHARED].codebook, "variable").items():
+        levels = [row["label"] for row in rows if row["entry"] == "level" and row["count_in_sample"]]
+        print(f"  {name}: {rows[0]['type']}" + (f" ({listing(levels, 12)})" if levels else ""))
+    print(f"  Models: {listing(facts.parameters, 30)}")
+    return 0
+
+
+def _changes(dataset: Dataset, results: Path) -> Iterator[str]:
+    """Against the codebooks of the stored results."""
+    codebooks = [*results.glob("data/codebook.csv"), *sorted(results.glob("models/*/data/codebook.csv"))]
+    earlier = {
+        name: rows for file in reversed(codebooks) for name, rows in grouped(read_table(file), "variable").items()
+    }
+    for name, rows in earlier.items():
+        if name.removesuffix(AS_READ) not in dataset.names:
+            yield f"the column '{name}' is missing."
+        elif rows[0]["type"] != "identifier":
+            with Problems().gather():  # a variable that cannot be read is among the refusal's reasons
+                variable = dataset.variable(name)
+                kind = "categorical" if variable.levels else "numeric"
+                if kind != rows[0]["type"]:
+                    yield f"'{name}' was {rows[0]['type']}, and is now {kind}."
+                elif variable.levels:
+                    before = [row["label"] for row in rows if row["entry"] == "level" and row["count"]]
+                    now = [variable.levels[level].label for level in variable.occurring()]
+                    yield from level_changes(name, before, now)

@@ -1,0 +1,175 @@
+"""`oddsladder diff`: what changed between two runs."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from oddsladder.commands.stored import level_changes, read_manifest
+from oddsladder.errors import Refusal, listing
+from oddsladder.inference.verdicts import SIGNIFICANCE, lead_test
+from oddsladder.report import numbers
+from oddsladder.report.view import CONSTANTS, grouped, is_clear
+from oddsladder.storage.results import Results, Row
+
+
+def _open(folder: Path) -> tuple[Row, Results]:
+    inner = [path.parent for pattern in ("*/manifest.json", "results/*/manifest.json") for path in folder.glob(pattern)]
+    folder = inner[0] if len(inner) == 1 and not (folder / "manifest.json").exists() else folder
+    manifest = read_manifest(folder)
+    if lost := [
+        name for name in manifest["results"] if name.endswith((".csv", "fit.json")) and not (folder / name).exists()
+    ]:
+        raise Refusal(f"{folder} lacks {listing(lost)}.")
+    return manifest, Results(folder, list(manifest["analysis"]["models"]), manifest["results"])
+
+
+def main(options: Namespace) -> int:
+    (first, old), (second, new) = _open(options.first), _open(options.second)
+    parts = {
+        "Inputs": _inputs(first, second),
+        "Sample": _sample(old, new),
+        "Variables": _variables(old, new),
+        "Crosstabs": _crosstabs(old, new),
+    }
+    parts |= {f"Model '{name}'": _model(old, new, name) for name in dict.fromkeys(old.models + new.models)}
+    parts["Conclusions"] = _conclusions(old, new)
+    changes = {title: lines for title, part in parts.items() if (lines := list(part))}
+    print(f"From {old.folder} to {new.folder}" + ": no differences." * (not changes))
+    for title, lines in changes.items():
+        print(f"\n{title}", *(f"  {line}".replace("−", "-") for line in lines), sep="\n")
+    return 0
+
+
+def _changed_keys(before: Any, now: Any, path: str) -> Iterator[str]:
+    if isinstance(before, dict) and isinstance(now, dict):
+        for key in before | now:
+            yield from _changed_keys(before.get(key), now.get(key), f"{path}.{key}".lstrip("."))
+    elif before != now:
+        shown = [
+            {key: value for key, value in each.items() if value} if isinstance(each, dict) else each
+            for each in (before, now)
+        ]
+        yield f"{path}: {shown[0]!s:.150} -> {shown[1]!s:.150}"
+
+
+def _inputs(first: Row, second: Row) -> Iterator[str]:
+    if first["data"]["sha256"] != second["data"]["sha256"]:
+        yield "data: " + " -> ".join(
+            f"{each['data']['file']} ({each['data']['sha256'][:12]})" for each in (first, second)
+        )
+    for key in [key for key in first["analysis"] if key not in ("name", "models")]:
+        yield from _changed_keys(first["analysis"][key], second["analysis"].get(key), key)
+    for name, spec in first["analysis"]["models"].items():
+        inherited = [
+            key
+            for key in spec
+            if all(
+                each["analysis"]["models"].get(name, {}).get(key) == each["analysis"].get(key, ())
+                for each in (first, second)
+            )
+        ]
+        other = second["analysis"]["models"].get(name, spec)
+        yield from _changed_keys(
+            *({key: each[key] for key in each if key not in inherited} for each in (spec, other)), path=f"models.{name}"
+        )
+    yield from _changed_keys(first["packages"], second["packages"], "version")
+
+
+def _sample(old: Results, new: Results) -> Iterator[str]:
+    before, now = (each.table("data/sample.csv") for each in (old, new))
+    if before != now:
+        yield f"rows in the data: {numbers.count(before[0]['remaining'])} -> {numbers.count(now[0]['remaining'])}"
+        dropped = [{row["step"]: row["dropped"] for row in flow[1:]} for flow in (before, now)]
+        for step in dropped[0] | dropped[1]:
+            yield f"dropped by '{step}': " + " -> ".join(numbers.count(each.get(step, 0)) for each in dropped)
+        yield f"rows analysed: {numbers.count(before[-1]['remaining'])} -> {numbers.count(now[-1]['remaining'])}"
+
+
+def _variables(old: Results, new: Results) -> Iterator[str]:
+    before, now = (grouped(each.table("data/codebook.csv"), "variable") for each in (old, new))
+    for name in before | now:
+        if name not in before or name not in now:
+            yield f"'{name}' is {'new' if name in now else 'no longer used'}."
+        elif before[name][0]["type"] != now[name][0]["type"]:
+            yield f"'{name}' was {before[name][0]['type']}, and is now {now[name][0]['type']}."
+        else:
+            was, is_now = (
+                [row["label"] for row in each[name] if row["entry"] == "level" and row["count_in_sample"]]
+                for each in (before, now)
+            )
+            yield from level_changes(name, was, is_now)
+
+
+def _test_change(what: str, before: Row | None, now: Row | None) -> Iterator[str]:
+    if before and now and None not in (before["p_value"], now["p_value"]):
+        if (before["p_value"] < SIGNIFICANCE) != (is_significant := now["p_value"] < SIGNIFICANCE):
+            yield f"{what} is {'now' if is_significant else 'no longer'} significant ({numbers.p_phrase(before['p_value'])} -> {numbers.p_phrase(now['p_value'])})"
+
+
+def _crosstabs(old: Results, new: Results) -> Iterator[str]:
+    before, now = (grouped(each.table("crosstabs/tests.csv"), "variable") for each in (old, new))
+    for name in before:
+        yield from _test_change(f"the test of {name}", before[name][0], now.get(name, [None])[0])
+
+
+def _model(old: Results, new: Results, name: str) -> Iterator[str]:
+    if name not in old.models or name not in new.models:
+        yield "is new" if name in new.models else "was removed"
+        return
+    fits = [each.fit(name) for each in (old, new)]
+    for key in ("status", "n", "outcomes", "base"):
+        yield from _changed_keys(fits[0][key], fits[1][key], key)
+    if len(logliks := dict.fromkeys(numbers.fixed(fit["loglik"], 3) for fit in fits)) > 1:
+        yield f"log likelihood: {' -> '.join(logliks)}"
+    references = [{term["term"]: term["reference"] for term in fit["terms"]} for fit in fits]
+    for term in references[0]:
+        yield from _changed_keys(
+            references[0][term], references[1].get(term, references[0][term]), f"reference level of {term}"
+        )
+    if fits[0]["free"] != fits[1]["free"]:
+        yield "freed slopes: " + " -> ".join(listing(fit["free"] or ["none"], 60) for fit in fits)
+    tests = [lead_test(each.table(f"models/{name}/parallel_lines.csv")) for each in (old, new)]
+    yield from _test_change("the test of parallel lines", tests[0], tests[1])
+    if all(fit["status"] != "not_estimable" for fit in fits):
+        yield from _estimates(old, new, f"models/{name}/coefficients.csv", ("term", "level", "equation"))
+        yield from _estimates(
+            old,
+            new,
+            f"models/{name}/variances.csv",
+            ("group", "term", "level", "equation", "with", "with_level", "with_equation"),
+        )
+
+
+def _estimates(old: Results, new: Results, path: str, keys: tuple[str, ...]) -> Iterator[str]:
+    before, now = ({key: rows[0] for key, rows in grouped(each.table(path), *keys).items()} for each in (old, new))
+    said = set()
+    for key in before | now:
+        rows = [each.get(key) for each in (before, now)]
+        texts = ["absent" if row is None else numbers.estimate(row, least=4) for row in rows]
+        notes = []
+        if (
+            (first := rows[0])
+            and (second := rows[1])
+            and None not in (first["estimate"], second["estimate"])
+            and first["term"] not in CONSTANTS
+        ):
+            notes += ["sign flipped"] * (first["estimate"] * second["estimate"] < 0)
+            notes += ["now significant" if is_clear(second) else "no longer significant"] * (
+                is_clear(first) != is_clear(second)
+            )
+        is_parallel = all(row is None or row.get("slope") == "parallel" for row in rows)
+        label = " ".join(
+            filter(None, key[:2] if is_parallel else (*key[:2], *(part and f"[{part}]" for part in key[2:])))
+        )
+        if (texts[0] != texts[1] or notes) and label not in said:
+            said.add(label)
+            yield f"{label}: {' -> '.join(texts)}" + (f"  ({', '.join(notes)})" if notes else "")
+
+
+def _conclusions(old: Results, new: Results) -> Iterator[str]:
+    before, now = (
+        [row["model"] or "none" for row in each.table("comparison/recommendation.csv")] for each in (old, new)
+    )
+    if before != now:
+        yield f"models to report: {listing(before)} -> {listing(now)}"

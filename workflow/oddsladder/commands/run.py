@@ -1,0 +1,76 @@
+"""`oddsladder run`: the Snakemake workflow, without Snakemake's own noise."""
+
+import io
+import sys
+from argparse import Namespace
+from contextlib import chdir, redirect_stderr
+from pathlib import Path
+from urllib.parse import quote
+
+from oddsladder.errors import Refusal
+from oddsladder.pipeline import running
+from oddsladder.pipeline.layout import WORKFLOW
+from oddsladder.pipeline.opening import open_plan
+from oddsladder.pipeline.rules import FILE_KEY
+
+
+def main(options: Namespace) -> int:
+    file = options.file.absolute()
+    return run(file, file.parent.resolve(), options.snakemake)
+
+
+def run(file: Path, root: Path, extra: list[str], is_closed: bool = True) -> int:
+    """`root` is where results/ and reports/ go."""
+    if {option.split("=")[0] for option in extra} & {
+        "--config",
+        "-C",
+        "--configfile",
+        "--configfiles",
+        "--directory",
+        "-d",
+    }:
+        raise Refusal(
+            "an analysis is one file, with its results beside it, so --config, --configfile and --directory do not apply."
+        )
+    plan = open_plan(file, root)
+
+    from snakemake.cli import args_to_api, parse_args
+    from snakemake.settings.enums import Quietness
+
+    bundled = {name: str(WORKFLOW / "profiles" / name) for name in ("slurm",) if not Path(name).exists()}
+    extra = [
+        bundled.get(option, option) if before in ("--profile", "--workflow-profile") else option
+        for before, option in zip(["", *extra], extra, strict=False)
+    ]
+    own = [
+        "--config",
+        f"{FILE_KEY}={quote(str(file))}",
+        "--snakefile",
+        str(WORKFLOW / "Snakefile"),
+        "--directory",
+        str(root),
+    ]
+    said = io.StringIO()
+    try:
+        with redirect_stderr(said):
+            parser, arguments = parse_args([*own, *extra])
+    except SystemExit as stop:
+        running.say(said.getvalue().strip().rpartition("\n")[2])
+        return int(bool(stop.code))
+    is_plain = not (arguments.dryrun or arguments.verbose) and arguments.executor in (None, "local")
+    if is_plain and arguments.quiet is None:
+        arguments.quiet = {Quietness.ALL}
+    with chdir(Path.cwd()):
+        is_done = args_to_api(arguments, parser)
+    if not is_done:
+        running.say(
+            "\n".join(
+                [*running.failures, "The run did not finish. What was finished is kept, and the next run carries on."]
+            )
+        )
+    elif is_closed and not arguments.dryrun:
+        is_printing = any(
+            getattr(arguments, name) for name in ("dag", "rulegraph", "filegraph", "summary", "detailed_summary")
+        )
+        print(*running.closing_lines(plan), sep="\n", file=sys.stderr if is_printing else sys.stdout)
+    return int(not is_done)

@@ -1,0 +1,1 @@
+"""What the Snakemake rules stand on. Loading a plan that is already checked imports no numerical library."""

@@ -1,0 +1,131 @@
+"""Checks an analysis against its data, fitting nothing, and finds every problem that it can at once."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from oddsladder.arrays import Row
+from oddsladder.data import roles
+from oddsladder.data.codebook import codebook
+from oddsladder.data.dataset import Dataset
+from oddsladder.data.prepare import Request, Selection, needs_own_sample, request
+from oddsladder.data.readers import open_source
+from oddsladder.data.sample import Sample
+from oddsladder.data.terms import term_variables, written_terms
+from oddsladder.data.variable import Variable
+from oddsladder.describe.bands import OutcomeKind
+from oddsladder.describe.summaries import included_and_excluded
+from oddsladder.errors import Problems, Refusal
+from oddsladder.inference.profiles import profile_values
+from oddsladder.models.build import build_model
+from oddsladder.pipeline.fingerprints import digest
+from oddsladder.pipeline.plan import SHARED, Facts
+from oddsladder.spec.schema import COUNT, ORDINAL, Analysis, ModelSpec
+
+
+@dataclass(frozen=True)
+class Imported:
+    sample: Sample
+    codebook: list[Row]
+    excluded: list[Row]
+
+
+def open_dataset(analysis: Analysis, folder: Path) -> Dataset:
+    written = [analysis.outcome, *analysis.predictors, *analysis.variables, *analysis.design.columns]
+    expected = {part.strip() for name in written for part in (name, *re.split(r"[:*]", name))}
+    return Dataset(open_source(analysis.data, folder, expected), analysis, Path(analysis.data.path).name)
+
+
+def import_sample(dataset: Dataset, analysis: Analysis, model: ModelSpec | None) -> Imported:
+    """The shared sample, or with `model` that model's own."""
+    selection = Selection(dataset, _request(dataset, analysis, model), model)
+    return Imported(selection.sample(), codebook(selection), [] if model else included_and_excluded(selection))
+
+
+def _request(dataset: Dataset, analysis: Analysis, model: ModelSpec | None) -> Request:
+    return request(dataset, model, () if model else analysis.crosstabs or ())
+
+
+def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) -> tuple[Facts, dict[str, Imported]]:
+    """Returns the samples too, since a run needs them next."""
+    problems, models = Problems(), {name: analysis.complete(spec) for name, spec in analysis.listed_models.items()}
+    for check in (dataset.check_declared, dataset.check_profiles):
+        with problems.gather():
+            check()
+    requests: dict[str, Request] = {}
+    for name, spec in {SHARED: None, **models}.items():
+        with problems.gather():
+            wanted = _request(dataset, analysis, spec)
+            if spec is None or needs_own_sample(requests.get(SHARED, wanted), wanted, spec):
+                requests[name] = wanted
+    dataset.load(name for wanted in requests.values() for name in wanted.carried)
+    imported: dict[str, Imported] = {}
+    for name in requests:
+        with problems.gather():
+            imported[name] = import_sample(dataset, analysis, models.get(name))
+    if (
+        analysis.models is None
+        and SHARED in imported
+        and _has_two_values(imported[SHARED].sample.variables[analysis.outcome])
+    ):
+        models = {"binary": models["binary"]}
+    parameters = {}
+    for name, spec in models.items():
+        try:
+            if found := imported.get(name if name in requests else SHARED):
+                model = build_model(found.sample, spec)
+                parameters[name] = model.freeing(model.slopes).size if spec.searches else model.size
+                if analysis.profiles:
+                    profile_values(model, analysis.profiles)
+            else:
+                _check_what_remains(dataset, spec, problems)
+        except Refusal as refusal:
+            # A problem with a model's own key is named after the model; one with a variable is the same in all.
+            problems.found += [
+                f"models.{name}.{each}" if each.split(":")[0].split(".")[0] in ModelSpec.model_fields else each
+                for each in refusal.problems
+            ]
+    problems.refuse_if_any()
+    samples = {name: _sample_key(analysis, wanted, models.get(name), inputs) for name, wanted in requests.items()}
+    own = {name: spec for name, spec in models.items() if spec.outcome == analysis.outcome}
+    families = {spec.family for spec in own.values()}
+    kind: OutcomeKind = "counts" if families & set(COUNT) else "categories" if families - {"linear"} else "numbers"
+    choice = next((name for name, spec in own.items() if spec.case), None)
+    rows = len(imported[SHARED].sample.rows)
+    return Facts(rows, data_bytes, parameters, samples, kind, choice), imported
+
+
+def _has_two_values(outcome: Variable) -> bool:
+    values = outcome.values
+    return bool(((values == values.min()) | (values == values.max())).all())
+
+
+def _check_what_remains(dataset: Dataset, spec: ModelSpec, problems: Problems) -> None:
+    """With no sample to build the model on, the variables that can be read are checked over the whole file."""
+    names: list[str] = []
+    with Problems().gather():
+        names = [str(spec.outcome), *term_variables(written_terms(spec), dataset.names)]
+    for name in names:
+        try:
+            variables = {each: dataset.variable(each) for each in dataset.with_ancestors([name])}
+        except Refusal:
+            continue
+        with problems.gather():
+            if name != spec.outcome:
+                roles.check_predictor(variables[name], variables, None)
+            elif spec.family in ORDINAL and len(variables[name].categorical().occurring()) > 2:
+                roles.check_ordered(variables[name], variables)
+
+
+def _sample_key(analysis: Analysis, wanted: Request, model: ModelSpec | None, inputs: Row) -> str:
+    used = {name: spec.model_dump() for name, spec in analysis.variables.items() if name in wanted.carried}
+    shared = analysis.model_dump(include={"data", "keep", "outcome", "predictors", "design"})
+    own = [
+        wanted.required,
+        wanted.further,
+        wanted.carried,
+        sorted(wanted.identifiers),
+        wanted.outcomes,
+        wanted.design.model_dump(),
+    ]
+    return digest([inputs, shared, used, own, model and model.case])

@@ -1,0 +1,120 @@
+"""An analysis, checked against its data: which jobs it has, and what each depends on."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from oddsladder.pipeline.fingerprints import code_of, digest, versions
+from oddsladder.pipeline.layout import Layout
+from oddsladder.spec.schema import Analysis, ModelSpec
+from oddsladder.tables import model_tables
+
+JobName = tuple[str, ...]  # a step, then any model and part
+SHARED = ""  # in place of a model's name: the sample that all models use
+RESAMPLES_PER_JOB = 50
+_LARGE_CELLS = 1_000_000  # rows times parameters, from which a job gains from more threads
+_THREADED_STEPS = ("fit", "parallel_lines", "stability", "effects", "diagnose", "variances")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What only the data can tell. They are kept between runs, so that a rerun need not read the data."""
+
+    rows: int
+    data_bytes: int
+    parameters: dict[str, int]  # by model, for the models that are fitted
+    samples: dict[str, str]  # a hash of what decides each sample: the shared one, and that of any model with its own
+    outcome_kind: Literal["categories", "counts", "numbers"]
+    choice_model: str | None  # the conditional model whose cases the crosstabs count
+
+
+@dataclass(frozen=True)
+class Plan:
+    file: Path
+    text: str
+    analysis: Analysis
+    layout: Layout
+    inputs: dict[str, dict[str, str]]  # the data file and any catalog: name and SHA-256
+    facts: Facts
+
+    @cached_property
+    def models(self) -> dict[str, ModelSpec]:
+        listed = self.analysis.listed_models
+        return {name: self.analysis.complete(listed[name]) for name in self.facts.parameters}
+
+    def sample_of(self, model: str | None) -> str:
+        return model if model in self.facts.samples else SHARED
+
+    def sample_job(self, model: str | None) -> JobName:
+        return ("import_model_data", model) if model and self.sample_of(model) else ("import_data",)
+
+    def bootstrap_jobs(self, model: str) -> list[JobName]:
+        return [
+            ("bootstrap", model, str(part + 1))
+            for part in range(math.ceil(self.models[model].bootstrap / RESAMPLES_PER_JOB))
+        ]
+
+    def models_with(self, step: str) -> list[str]:
+        return [name for name, spec in self.models.items() if step in model_tables(spec)]
+
+    @cached_property
+    def result_jobs(self) -> list[JobName]:
+        """The jobs that write tables."""
+        jobs: list[JobName] = [("import_data",), ("crosstabs",)]
+        for name, spec in self.models.items():
+            jobs += [self.sample_job(name), *((step, name) for step in model_tables(spec)), *self.bootstrap_jobs(name)]
+        return [*dict.fromkeys(jobs), ("compare",)]
+
+    @property
+    def jobs(self) -> list[JobName]:
+        exports = [(f"export_{kind}",) for kind in self.analysis.report.exports]
+        return [*self.result_jobs, ("figures",), ("report",), *exports]
+
+    def key(self, step: str, model: str | None = None) -> str:
+        """Changes exactly when the job must run again for a reason of its own, and not because an input did."""
+        analysis, facts = self.analysis, self.facts
+        settings: Any = [list(self.models), analysis.outcome]
+        if step.startswith("import"):
+            settings = facts.samples[model or SHARED]
+        elif step == "crosstabs":
+            choice = facts.choice_model and self.models[facts.choice_model].model_dump(
+                include={"case", "alternative", "case_predictors"}
+            )
+            settings = [analysis.crosstabs, analysis.seed, facts.outcome_kind, choice]
+        elif model is not None:
+            spec = self.models[model].model_dump(exclude=set() if step == "stability" else {"bootstrap"})
+            extra = (
+                analysis.profiles
+                if step == "effects"
+                else analysis.seed
+                if step in ("parallel_lines", "stability", "bootstrap")
+                else None
+            )
+            settings = [spec, analysis.confidence, extra, self.models[model].bootstrap if step == "bootstrap" else None]
+        elif step in ("report", "export_word"):
+            settings = [self.text, self.file.name, analysis.name, self.inputs, versions()]
+        return digest([code_of(step), settings])
+
+    def _cells(self, model: str | None) -> int:
+        return self.facts.rows * (self.facts.parameters[model] if model else max(self.facts.parameters.values()))
+
+    def threads(self, step: str, model: str | None = None) -> int:
+        """Snakemake lowers it to the cores that the user gives."""
+        is_large = self._cells(model) * (20 if model and self.models[model].random else 1) > 10 * _LARGE_CELLS
+        return 4 if is_large and step in _THREADED_STEPS else 1
+
+    def memory_mb(self, step: str, model: str | None = None) -> int:
+        if step.startswith("import"):
+            return 1_000 + 8 * self.facts.data_bytes // 10**6 + 16 * self._cells(None) // 10**6
+        is_tables_only = step in ("compare", "figures", "report") or step.startswith("export")
+        return 1_000 if is_tables_only else 1_000 + 32 * self._cells(model) // 10**6 + 200 * self.facts.rows // 10**6
+
+    def minutes(self, step: str, model: str | None = None) -> int:
+        """Generous, since a job that runs out of time is lost."""
+        work = self._cells(model) * (self.facts.parameters[model] if model else 20) / 2e9
+        spec = self.models.get(model or "")
+        return 10 + math.ceil(
+            work * (RESAMPLES_PER_JOB if step == "bootstrap" else 1) * (500 if spec and spec.random else 1)
+        )
