@@ -5,9 +5,9 @@ from oddsladder.pipeline.job import Job
 
 def main(job: Job) -> None:
     folder = job.plan.layout.export("figures")
-    for earlier in (job.plan.layout.root / folder).glob("figure-[0-9][0-9]*"):
+    for earlier in (job.plan.layout.root / folder).glob("figure-[S0-9]*"):
         earlier.unlink()
     for figure, drawing in job.drawings("pdf"):
-        stem = f"{folder}/figure-{figure.number:02}-{figure.key}"
+        stem = f"{folder}/figure-{figure.number}-{figure.key}"
         job.save_bytes(f"{stem}.pdf", drawing)
         job.save_bytes(f"{stem}.svg", (job.results / f"figures/{figure.key}.svg").read_bytes())

@@ -9,7 +9,7 @@ from oddsladder.report.html import render_html
 def main(job: Job) -> None:
     manifest = make_manifest(job.plan)
     remove_outdated(job.plan, manifest)
-    document = job.document(manifest)
+    document = job.document()
     drawings = {
         each.key: (job.results / f"figures/{each.key}.svg").read_bytes() for each in find(document.sections, Figure)
     }

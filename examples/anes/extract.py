@@ -4,9 +4,33 @@ import datetime
 
 from statsmodels.datasets import anes96
 
-PLACEMENT = ["Extremely liberal", "Liberal", "Slightly liberal", "Moderate", "Slightly conservative", "Conservative", "Extremely conservative"]
-PARTY = ["Strong Democrat", "Weak Democrat", "Independent-Democrat", "Independent", "Independent-Republican", "Weak Republican", "Strong Republican"]
-EDUCATION = ["1-8 grades", "Some high school", "High school graduate", "Some college", "College degree", "Master's degree", "PhD"]
+PLACEMENT = [
+    "Extremely liberal",
+    "Liberal",
+    "Slightly liberal",
+    "Moderate",
+    "Slightly conservative",
+    "Conservative",
+    "Extremely conservative",
+]
+PARTY = [
+    "Strong Democrat",
+    "Weak Democrat",
+    "Independent-Democrat",
+    "Independent",
+    "Independent-Republican",
+    "Weak Republican",
+    "Strong Republican",
+]
+EDUCATION = [
+    "1-8 grades",
+    "Some high school",
+    "High school graduate",
+    "Some college",
+    "College degree",
+    "Master's degree",
+    "PhD",
+]
 LABELS = {
     "popul": "Population of the place, in thousands",
     "TVnews": "Days a week of TV news",

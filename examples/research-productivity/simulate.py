@@ -38,7 +38,9 @@ SHARES = {
 }  # fmt: skip
 
 rng = np.random.default_rng(2012)
-people = pd.DataFrame({name: rng.choice(list(shares), PEOPLE, p=list(shares.values())) for name, shares in SHARES.items()})
+people = pd.DataFrame(
+    {name: rng.choice(list(shares), PEOPLE, p=list(shares.values())) for name, shares in SHARES.items()}
+)
 seniority = people["rank"].map({"Lecturer": 0, "Senior lecturer": 1, "Professor": 2})
 people["person"], people["size"] = np.arange(1, PEOPLE + 1), rng.integers(8, 55, PEOPLE)
 people["phd"] = (rng.random(PEOPLE) < expit(1.2 * seniority - 1.2)).astype(int)

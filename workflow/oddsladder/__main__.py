@@ -1,6 +1,4 @@
-import sys
-
-from oddsladder.cli import main
+from oddsladder.cli import entry
 
 if __name__ == "__main__":
-    sys.exit(main())
+    entry()

@@ -1,6 +1,7 @@
 """The `oddsladder` command. Each subcommand's module is imported only when it is the one asked for."""
 
 import argparse
+import gc
 import os
 import sys
 from importlib import import_module
@@ -70,3 +71,11 @@ def main(arguments: list[str] | None = None) -> int:
     except OSError as error:
         print(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}", file=sys.stderr)
     return 1
+
+
+def entry() -> None:
+    """The installed command. Collecting the libraries' objects, as they load and again at exit, costs half a second."""
+    gc.set_threshold(200_000, 50, 50)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

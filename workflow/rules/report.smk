@@ -42,7 +42,6 @@ rule export_word:
     """The whole report as a Word document."""
     input:
         TABLES,
-        layout.receipt("report"),
     output:
         layout.export("word"),
         layout.receipt("export_word"),

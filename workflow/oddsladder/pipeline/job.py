@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from oddsladder import threads
 from oddsladder.pipeline import receipts
 from oddsladder.pipeline.cache import LOADED, REPORT, SAMPLES
+from oddsladder.pipeline.manifest import make_manifest
 from oddsladder.pipeline.plan import JobName, Plan
 from oddsladder.report.build import build_body, build_document
 from oddsladder.report.document import Document, Figure, Section, find
@@ -80,15 +82,14 @@ class Job:
     def report_body(self) -> list[Section]:
         return self._report()[1]
 
-    def document(self, manifest: Mapping[str, Any] | None = None) -> Document:
-        return build_document(
-            *self._report(), dict(manifest or files.read_json(self.results / "manifest.json")), self.plan.text
-        )
+    def document(self) -> Document:
+        return build_document(*self._report(), make_manifest(self.plan), self.plan.text)
 
     def drawings(self, kind: str) -> list[tuple[Figure, bytes]]:
         from oddsladder.report.figures.render import render
 
-        return [(figure, render(figure.canvas, kind)) for figure in find(self.report_body(), Figure)]
+        figures = list(find(self.report_body(), Figure))
+        return threads.ordered_map(lambda figure: (figure, render(figure.canvas, kind)), figures)
 
     def _report(self) -> tuple[Results, list[Section]]:
         def build() -> tuple[Results, list[Section]]:

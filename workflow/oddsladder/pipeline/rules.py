@@ -2,6 +2,7 @@
 
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,10 @@ class Rules:
         run_job(self.plan, self.job(step, wildcards), threads)
 
     def close(self) -> None:
+        # Snakemake's rate limiter leaves timers that would hold up the exit for a second.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
         if not self.is_command:
             for line in closing_lines(self.plan):
                 say(line)

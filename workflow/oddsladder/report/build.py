@@ -1,6 +1,7 @@
 """Assembles the document in a paper's order."""
 
 import shlex
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,12 +11,12 @@ from oddsladder.report.document import (
     Code,
     Details,
     Document,
-    Figure,
     Markdown,
     Paragraph,
     Section,
     Table,
     find,
+    give_numbers,
     line,
 )
 from oddsladder.report.sections.comparison import comparison_section
@@ -47,17 +48,18 @@ def build_body(results: Results, outcome: str) -> list[Section]:
         *comparison_section(results),
         references,
     ]
-    for number, table in enumerate(find(sections, Table), 1):
-        table.number = number
-    for number, figure in enumerate(find(sections, Figure), 1):
-        figure.number = number
+    give_numbers(sections, Counter())
     return sections
 
 
 def build_document(results: Results, body: list[Section], manifest: Row, analysis_text: str) -> Document:
     analysis = manifest["analysis"]
     own_text = {key if key in SECTIONS else model_key(key): text for key, text in analysis["report"]["text"].items()}
-    sections = [*body[:-1], _reproducibility(manifest, analysis_text, len(list(find(body, Table))) + 1), body[-1]]
+    sections = [
+        *body[:-1],
+        _reproducibility(manifest, analysis_text, str(1 + sum(table.number.isdigit() for table in find(body, Table)))),
+        body[-1],
+    ]
     if "comparison" in own_text and all(section.key != "comparison" for section in sections):
         sections.insert(-2, Section("comparison", "Comparison", []))
     return Document(
@@ -73,7 +75,7 @@ def _with_text(section: Section, texts: Mapping[str, str]) -> Section:
     return replace(section, blocks=[Markdown(texts[section.key]), *blocks] if section.key in texts else blocks)
 
 
-def _reproducibility(manifest: Row, analysis_text: str, number: int) -> Section:
+def _reproducibility(manifest: Row, analysis_text: str, number: str) -> Section:
     file = shlex.quote(manifest["analysis_file"])
     inputs = [
         line(f"SHA-256 of {each['file']}", each["sha256"]) for key in ("data", "catalog") if (each := manifest.get(key))

@@ -1,5 +1,6 @@
 """The report as data. HTML, Word, LaTeX and Excel are all rendered from these objects, and all text is plain."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
@@ -34,7 +35,7 @@ class Table:
     notes: list[str]
     sources: list[str]  # within the results folder
     text_columns: tuple[int, ...] = (0,)  # set flush left
-    number: int = 0
+    number: str = ""
 
     @property
     def width(self) -> int:
@@ -67,7 +68,7 @@ class Figure:
     canvas: Canvas
     caption: str
     alt: str
-    number: int = 0
+    number: str = ""
 
 
 @dataclass(frozen=True)
@@ -128,3 +129,13 @@ def find(blocks: Iterable[Block], kind: type[Kind]) -> Iterator[Kind]:
 def folded(summary: str, blocks: Iterable[Block]) -> list[Block]:
     content = list(blocks)
     return [Details(summary, content)] if content else []
+
+
+def give_numbers(blocks: Iterable[Block], counts: Counter[tuple[type, str]], series: str = "") -> None:
+    """What is folded away is numbered S1, S2, like a supplement, so that the main numbers run on without gaps."""
+    for block in blocks:
+        if isinstance(block, Table | Figure):
+            counts[type(block), series] += 1
+            block.number = f"{series}{counts[type(block), series]}"
+        elif isinstance(block, Section | Details):
+            give_numbers(block.blocks, counts, "S" if isinstance(block, Details) else series)

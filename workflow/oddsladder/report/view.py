@@ -100,7 +100,7 @@ class View:
         return str(self.terms[term]["label"]) if term in self.terms else CONSTANTS.get(term) or self.results.label(term)
 
     def column_label(self, term: str, level: str) -> str:
-        return f"{self.label(term)}: {level}" if level else self.label(term)
+        return f"{self.label(term)} ({level})" if level else self.label(term)
 
     def equation_name(self, equation: str) -> str:
         """A split or a contrast, in words."""
@@ -116,11 +116,7 @@ class View:
             return f"{following} vs {equation}"
         if self.family == "continuation":
             return f"Beyond {equation}, once there"
-        return (
-            f"Above “{equation}”"
-            if following != outcomes[-1] or len(outcomes) == 2
-            else f"Above “{equation}” (the top level)"
-        )
+        return f"Above “{equation}”"
 
     def outcome_name(self, outcome: str) -> str:
         is_counts = self.family in COUNT_FAMILIES
@@ -130,11 +126,12 @@ class View:
         self, rows: Iterable[Row], cells: Callable[[list[Row]], list[Cell]], reference_span: int = 0
     ) -> list[Line]:
         """A line for each column of each term. A factor gets a heading, and with `reference_span` its reference."""
-        lines = []
-        for term, own in grouped(rows, "term").items():
+        lines, terms = [], grouped(rows, "term")
+        has_factors = any(row["level"] for own in terms.values() for row in own)
+        for term, own in terms.items():
             levels, reference = grouped(own, "level"), self.terms.get(term, {}).get("reference")
             if list(levels) == [""]:
-                lines.append(line(self.label(term), *cells(own)))
+                lines.append(line(Cell(self.label(term), is_strong=has_factors), *cells(own)))
                 continue
             lines.append(line(self.label(term), style="group"))
             if reference_span and reference is not None and reference not in levels:

@@ -25,7 +25,7 @@ _DISTINCT = (
     "#44aa99",
 )
 # Anchors of viridis, which runs from dark to light for every reader.
-_ORDERED = ((68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (232, 208, 32))
+_ORDERED = ((68, 1, 84), (59, 82, 139), (33, 145, 140), (70, 180, 100), (226, 188, 0))
 BLUE = _DISTINCT[0]
 
 Point = tuple[float, float]
@@ -95,7 +95,7 @@ class Canvas:
             text = wrap(name, WIDTH - left - 20, 1)[0]
             if x > left and x + 11 + text_width(text) > WIDTH:
                 x, y = left, y + 12
-            self.box(x + 1, y - 3.5, x + 8, y + 3.5, colour)
+            self.dot(x + 4.5, y, colour, radius=3)
             self.text(x + 11, y, text)
             x += 23 + text_width(text)
         self.height = y + 9 if entries else self.height

@@ -7,7 +7,7 @@ import io
 import logging
 import threading
 import warnings
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import matplotlib
@@ -18,30 +18,42 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, IdentityTransform
+from PIL import Image
 
+from oddsladder.arrays import Array
 from oddsladder.report.figures.canvas import WIDTH, Canvas, Label, Style
 
 _LOCK = threading.Lock()  # matplotlib's fonts and settings are shared between threads
-_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "oddsladder", "pdf.fonttype": 42, "text.hinting": "no_hinting"}
+_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "oddsladder", "pdf.compression": 1}
+_DPI = 216
 _OPTIONS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": dict.fromkeys(("Creator", "Date", "Format", "Type"))},
     "pdf": {"metadata": dict.fromkeys(("Creator", "Producer", "CreationDate"))},
-    "png": {"metadata": {"Software": None}, "dpi": 200, "pil_kwargs": {"compress_level": 1}},
+    "rgba": {"dpi": _DPI},
 }
 _FONT = "DejaVu Sans"  # ships with matplotlib
 _BROWSER_FONTS = ("Helvetica Neue", "Arial", "Liberation Sans", "sans-serif")
-logging.getLogger("fontTools").setLevel(logging.WARNING)
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 def render(canvas: Canvas, kind: str) -> bytes:
+    if kind != "png":
+        return _draw(canvas, kind)
+    # Packing the pixels takes longer than drawing them, and needs no lock.
+    pixels, width, stream = _draw(canvas, "rgba"), int(WIDTH * _DPI / 72), io.BytesIO()
+    picture = Image.frombuffer("RGBX", (width, len(pixels) // (4 * width)), pixels).convert("RGB")
+    picture.save(stream, "png", compress_level=1, dpi=(_DPI, _DPI))
+    return stream.getvalue()
+
+
+def _draw(canvas: Canvas, kind: str) -> bytes:
     stream = io.BytesIO()
     with _LOCK, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")
         figure = Figure(figsize=(WIDTH / 72, canvas.height / 72), facecolor="white")
-        characters = {character for label in canvas.labels for character in label.text}
-        figure.add_artist(_Drawing(canvas, _BROWSER_FONTS if kind == "svg" else _families(characters), kind == "svg"))
+        figure.add_artist(_Drawing(canvas, is_text_kept=kind == "svg"))
         figure.savefig(stream, format=kind, **_OPTIONS[kind])
     return stream.getvalue()
 
@@ -60,14 +72,30 @@ def _family_with(character: str) -> str:
     return _FONT
 
 
-def _families(characters: set[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([_FONT, *(_family_with(each) for each in sorted(characters) if not each.isascii())]))
+@lru_cache(maxsize=4096)
+def _outline(text: str, is_bold: bool) -> tuple[Array, Array]:
+    """At a size of one point, with y downwards."""
+    families = dict.fromkeys([_FONT, *(_family_with(each) for each in text if not each.isascii())])
+    font = font_manager.FontProperties(list(families), weight="bold" if is_bold else "normal")
+    vertices, codes = text_to_path.get_text_path(font, text)
+    return np.reshape(vertices, (-1, 2)) * [1, -1] / text_to_path.FONT_SCALE, np.asarray(codes, dtype=Path.code_type)
+
+
+def _outlines(labels: list[Label]) -> Path:
+    """Outlines print alike everywhere, and embedding a font would take a tenth of a second for each figure."""
+    vertices, codes = [], []
+    for label in labels:
+        outline, own = _outline(label.text, label.is_bold)
+        shift = outline[:, 0].max(initial=0) * {"left": 0, "center": 0.5, "right": 1}[label.align]
+        vertices.append((outline - [shift, 0]) * label.size + [label.x, label.y])
+        codes.append(own)
+    return Path(np.concatenate(vertices).round(2), np.concatenate(codes))
 
 
 class _Drawing(Artist):
-    def __init__(self, canvas: Canvas, families: tuple[str, ...], is_anchored: bool) -> None:
+    def __init__(self, canvas: Canvas, is_text_kept: bool) -> None:
         super().__init__()
-        self.canvas, self.families, self.is_anchored = canvas, families, is_anchored
+        self.canvas, self.is_text_kept = canvas, is_text_kept
 
     def draw(self, renderer: Any) -> None:
         scale = renderer.points_to_pixels(1.0)
@@ -89,24 +117,22 @@ class _Drawing(Artist):
         for label in self.canvas.labels:
             by_style.setdefault((label.size, label.colour, label.is_bold), []).append(label)
         for (size, colour, is_bold), labels in by_style.items():
-            font = font_manager.FontProperties(self.families, size=size, weight="bold" if is_bold else "normal")
-            context = _context(renderer, Style(None, colour, 1))[0]
-            self._draw_labels(renderer, context, font, labels, scale)
+            if self.is_text_kept:
+                context = _context(renderer, Style(None, colour, 1))[0]
+                font = font_manager.FontProperties(_BROWSER_FONTS, size=size, weight="bold" if is_bold else "normal")
+                self._write(renderer, context, font, labels)
+            else:
+                context, fill = _context(renderer, Style(colour, None))
+                renderer.draw_path(context, _outlines(labels), page, fill)
             context.restore()
 
-    def _draw_labels(self, renderer: Any, context: Any, font: Any, labels: list[Label], scale: float) -> None:
-        # A browser measures the text in its own font, so in SVG it is told only where to anchor it.
-        anchor = Text(transform=IdentityTransform()) if self.is_anchored else None
-        width = cache(lambda text: renderer.get_text_width_height_descent(text, font, False)[0])
+    def _write(self, renderer: Any, context: Any, font: Any, labels: list[Label]) -> None:
+        """A browser measures the text in its own font, so it is told only where to anchor it."""
+        anchor = Text(transform=IdentityTransform())
         for label in labels:
-            x, y = label.x * scale, (self.canvas.height - label.y) * scale
-            if anchor is not None:
-                anchor.set_position((x, y))
-                anchor.set_horizontalalignment(label.align)
-            elif label.align != "left":
-                x -= width(label.text) / (2 if label.align == "center" else 1)
-            y = renderer.get_canvas_width_height()[1] - y if renderer.flipy() else y
-            renderer.draw_text(context, x, y, label.text, font, 0, mtext=anchor)
+            anchor.set_position((label.x, self.canvas.height - label.y))
+            anchor.set_horizontalalignment(label.align)
+            renderer.draw_text(context, label.x, label.y, label.text, font, 0, mtext=anchor)
 
 
 def _context(renderer: Any, style: Style) -> tuple[Any, Any]:

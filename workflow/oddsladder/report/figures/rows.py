@@ -34,7 +34,7 @@ def _height(row: ChartRow, width: float) -> float:
 
 
 def _label_width(rows: Sequence[ChartRow]) -> float:
-    return min(_MOST_LABEL_WIDTH, 18 + max(text_width(row.label) for row in rows))
+    return min(_MOST_LABEL_WIDTH, 20 + max(1.08 * text_width(row.label) for row in rows))
 
 
 def _pages(rows: Sequence[ChartRow]) -> Iterator[list[ChartRow]]:
@@ -58,13 +58,15 @@ def _pages(rows: Sequence[ChartRow]) -> Iterator[list[ChartRow]]:
 
 def _lay_out(canvas: Canvas, rows: Sequence[ChartRow], width: float) -> list[tuple[float, float]]:
     """Writes the labels, and gives each row's top and bottom."""
-    spans, group = [], ""
+    spans, group, has_groups = [], "", any(row.group for row in rows)
     for row in rows:
         if row.group and row.group != group:
             canvas.text(1, canvas.height + 8, wrap(row.group, WIDTH * 0.85, 1)[0], is_bold=True)
             canvas.height += 14
+        canvas.height += 5 * bool(group and not row.group)
         group, height = row.group, _height(row, width)
-        canvas.lines_of_text(9 if group else 1, canvas.height + height / 2, wrap(row.label, width - 14))
+        lines = wrap(row.label, width - 14)
+        canvas.lines_of_text(9 if group else 1, canvas.height + height / 2, lines, is_bold=has_groups and not group)
         spans.append((canvas.height, canvas.height + height))
         canvas.height += height
     return spans

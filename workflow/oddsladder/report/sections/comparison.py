@@ -14,9 +14,9 @@ def recommendation(results: Results, choice: Row) -> str:
         return "No model can be recommended: each has lines that cross, or was chosen from a fit that has."
     view = View(results, choice["model"])
     why = {
-        "parallel": "The test of parallel lines does not reject it, and it is simpler than the models that free its slopes.",
-        "not_parallel": "The test rejects the ordered model's parallel lines, and this model lets slopes differ between splits.",
-        "no_better": "The test rejects its parallel lines, so read its slopes as averages over the splits. No sound model here frees them; consider `scale`, or family multinomial.",
+        "parallel": "It is the simplest, and its parallel lines are not rejected.",
+        "not_parallel": "It allows for slopes that are not parallel.",
+        "no_better": "The test rejects its parallel lines, so read its slopes as averages over the splits. No sound model here frees them; consider “scale”, or family multinomial.",
         "bic": "It has the lowest BIC.",
         "only": "It is the only sound model of this outcome on these rows.",
         "first": f"It is listed first, and nothing here ranks the models. {view.fit['not_comparable']}",

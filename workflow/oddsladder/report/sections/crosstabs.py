@@ -23,7 +23,7 @@ _SOURCES = ["crosstabs/counts.csv", "crosstabs/tests.csv"]
 def crosstabs_section(results: Results, outcome: str, is_ordered: bool) -> Section:
     counts, tests = (grouped(results.table(source), "variable") for source in _SOURCES)
     if not counts:
-        text = "No predictor is categorical or two-valued. Name variables under `crosstabs` to tabulate them in bands."
+        text = "No predictor is categorical or two-valued. Name variables under “crosstabs” to tabulate them in bands."
         return Section("crosstabs", "Crosstabs", [Paragraph(text, "note")])
     leading = {
         name: min((row for row in own if row["test"] in _PREFERRED), key=lambda row: _PREFERRED.index(row["test"]))

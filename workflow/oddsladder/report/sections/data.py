@@ -14,11 +14,9 @@ def data_section(results: Results, outcome: str) -> Section:
     start, end = flow[0]["remaining"], flow[-1]["remaining"]
     text = f"The data file has {numbers.plural(start, 'row')}, and the analysis uses "
     text += "all of them." if start == end else f"{numbers.count(end)} ({numbers.percent(end / start)})."
-    blocks: list[Block] = [
-        Paragraph(text),
-        flow_table(flow, "data/sample.csv", "From the file to the sample"),
-        _table_one(results, outcome),
-    ]
+    steps: list[Block] = [flow_table(flow, "data/sample.csv", "From the file to the sample")]
+    blocks: list[Block] = [Paragraph(text), _table_one(results, outcome)]
+    blocks += steps if len(flow) > 1 else folded("Sample flow", steps)
     if excluded := results.table("data/excluded.csv"):
         blocks += folded("Included against excluded rows", [_excluded_table(results, excluded)])
     return Section("data", "Data", blocks + folded("Codebook", [_codebook(results)]))
@@ -53,9 +51,9 @@ def _summary_lines(results: Results, rows: list[Row], groups: list[str], missing
         if variable == ALL:
             lines.append(line("n", *cells[""]))
         elif list(levels) == [""]:
-            lines.append(line(f"{results.label(variable)}, mean (SD)", *cells[""], gaps))
+            lines.append(line(Cell(f"{results.label(variable)}, mean (SD)", is_strong=True), *cells[""], gaps))
         elif list(levels) == ["0", "1"]:
-            lines.append(line(f"{results.label(variable)} = 1", *cells["1"], gaps))
+            lines.append(line(Cell(f"{results.label(variable)} = 1", is_strong=True), *cells["1"], gaps))
         else:
             lines.append(line(results.label(variable), *[""] * len(groups), gaps, style="group"))
             lines += [line(level, *own_cells, style="indent") for level, own_cells in cells.items()]
@@ -79,7 +77,7 @@ def _table_one(results: Results, outcome: str) -> Table:
 def _excluded_table(results: Results, rows: list[Row]) -> Table:
     missing = {row["variable"]: row["missing"] for row in rows if row["group"] == "excluded"}
     lines = _summary_lines(results, rows, ["included", "excluded"], missing)
-    note = "Unweighted, among rows that met every `keep` condition. Large differences suggest that the complete rows are not typical."
+    note = "Unweighted, among rows that met every “keep” condition. Large differences suggest that the complete rows are not typical."
     header = [line("", "Included", "Excluded", "Missing")]
     return Table("Included rows against those excluded as incomplete", header, lines, [note], ["data/excluded.csv"])
 

@@ -33,7 +33,7 @@ def structure_paragraphs(view: View) -> list[Block]:
         text += f" The fit is by {method_phrase(random)}."
         text += " Its ratios and coefficients compare rows of the same group." * (view.family != "linear")
     unsettled = (
-        "More quadrature points were too costly to try, so the last digits may change with them. Set `points` to check."
+        "More quadrature points were too costly to try, so the last digits may change with them. Set “points” to check."
     )
     return [Paragraph(text), *[Paragraph(unsettled, "note")] * (not random["settled"])]
 

@@ -37,7 +37,7 @@ def parallel_lines_section(view: View, key: str) -> list[Block]:
     if any(row["p_value"] is not None for row in rows):
         blocks.append(_tests_table(view, rows))
     if (test := lead_test(rows)) and test["p_value"] < SIGNIFICANCE and not view.fit["random"]:
-        rival = "A group whose answers are simply more spread out fails these tests too. An ordered model with `scale` tests that explanation."
+        rival = "A group whose answers are simply more spread out fails these tests too. An ordered model with “scale” tests that explanation."
         blocks.append(Paragraph(rival, "note"))
     is_alone = sum(view.results.fit(name)["family"] == "ordered" for name in view.results.models) == 1
     return [Section(key, "Tests of parallel lines", blocks, "" if is_alone else view.name)]

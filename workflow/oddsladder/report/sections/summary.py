@@ -44,7 +44,7 @@ def summary_section(results: Results, outcome: str) -> Section:
         tested = tested or next((each for each in views if each.name in rivals and each.table("parallel_lines")), None)
         sentences = [verdict(tested)] if tested and len(tested.fit["outcomes"]) > 2 else []
         sentences += [recommendation(results, choice)] if len(rivals) > 1 or not choice["model"] else []
-        blocks += [Paragraph(" ".join(sentences))] if sentences else []
+        blocks += map(Paragraph, sentences)
         if choice["model"] and (findings := readings(view, _FINDINGS)):
             held = ", with the other predictors held fixed" * (len(view.terms) > 1)
             blocks += [Paragraph(f"The clearest associations in the {view.title}{held}:"), Bullets(findings)]

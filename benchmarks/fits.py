@@ -1,0 +1,95 @@
+"""Times each fit beside its fastest peer, from a data frame in memory to estimates with standard errors."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import oddsladder
+from harness import HERE, best_time, is_chosen, parser, workload
+
+LEVELS = {"authority": [], "school": [], "cohort": []}
+R_PEERS = ("clm", "clm_nominal", "lrm", "clmm", "zeroinfl", "lmer")
+# name, workload, keys, peers, the ratio to reach
+LINES = [
+    ("binary", "registry", {"family": "binary"}, ["Logit"], 2),
+    ("ordered", "paper", {"family": "ordered"}, ["clm"], 2),
+    ("ordered", "registry", {"family": "ordered"}, ["lrm"], 8),
+    ("ordered", "wide", {"family": "ordered"}, ["lrm"], 4),
+    ("generalized", "survey", {"family": "generalized"}, ["clm_nominal"], 20),
+    ("multinomial", "registry", {"family": "multinomial"}, ["MNLogit"], 3),
+    ("conditional", "choices", {"family": "conditional", "case": "case", "alternative": "alternative"}, ["xlogit"], 3),
+    (
+        "zero-inflated negative binomial",
+        "counts",
+        {"family": "negative_binomial", "zeros": "inflated"},
+        ["ZeroInflatedNegativeBinomialP", "zeroinfl"],
+        10,
+    ),
+    (
+        "multilevel ordered, 7 points",
+        "areas",
+        {"family": "ordered", "random": {"area": []}, "points": 7},
+        ["clmm"],
+        100,
+    ),
+    ("multilevel binary, Laplace", "panel", {"family": "binary", "random": {"area": []}, "points": 1}, ["GPBoost"], 2),
+    (
+        "multilevel linear, four levels",
+        "pupils",
+        {"family": "linear", "method": "ml", "random": LEVELS},
+        ["GPBoost"],
+        3,
+    ),
+    (
+        "multilevel linear, random slope",
+        "pupils",
+        {"family": "linear", "method": "ml", "random": LEVELS | {"school": ["x0"]}},
+        ["lmer"],
+        None,
+    ),
+    ("multilevel multinomial", "areas", {"family": "multinomial", "random": {"area": []}}, [], None),
+]
+
+
+def our_fit(frame: object, predictors: list[str], keys: dict[str, object]) -> float:
+    fit = oddsladder.fit(frame, "y", predictors, **keys)
+    assert fit.coefficients["std_error"].notna().all()
+    return fit.loglik
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--python", default=sys.executable, help="an interpreter that has xlogit and gpboost")
+    arguments.add_argument("--alone", action="store_true", help="time no peers")
+    options = arguments.parse_args()
+    print(
+        "| Fit | Workload | Ours (s) | Peer | Peer (s) | Ratio | Goal | Our log likelihood minus the peer's |\n"
+        + "|---" * 8
+        + "|"
+    )
+    for name, data, keys, peers, goal in LINES:
+        if not is_chosen(f"{name} {data}", options):
+            continue
+        frame, timed = workload(data, options), []
+        seconds, loglik = best_time(partial(our_fit, frame, list(frame.filter(regex=r"^x\d")), keys))
+        with tempfile.TemporaryDirectory() as scratch:
+            for peer in [] if options.alone else peers:
+                frame.to_csv(file := Path(scratch) / "data.csv", index=False)
+                command = (
+                    [options.rscript, HERE / "peers.R"] if peer in R_PEERS else [options.python, HERE / "peers.py"]
+                )
+                printed = subprocess.run([*command, peer, file], capture_output=True, text=True, check=True).stdout
+                timed.append((*map(float, printed.split()[-2:]), peer))
+        theirs, their_loglik, peer = min(timed, default=(0, 0, ""))
+        beside = (
+            f"{peer} | {theirs:.3g} | {theirs / seconds:.1f}× | {f'{goal}×' if goal else ''} | {loglik - their_loglik:.0e}"
+            if timed
+            else "| | | |"
+        )
+        print(f"| {name} | {data} | {seconds:.3g} | {beside} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
