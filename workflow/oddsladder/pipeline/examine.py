@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from oddsladder import threads
 from oddsladder.arrays import Row
 from oddsladder.data import roles
 from oddsladder.data.codebook import codebook
@@ -73,7 +74,8 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) 
     for name, spec in models.items():
         try:
             if found := imported.get(name if name in requests else SHARED):
-                model = build_model(found.sample, spec)
+                with threads.using():
+                    model = build_model(found.sample, spec)
                 parameters[name] = model.freeing(model.slopes).size if spec.searches else model.size
                 if analysis.profiles:
                     profile_values(model, analysis.profiles)

@@ -14,7 +14,8 @@ from oddsladder.tables import model_tables
 JobName = tuple[str, ...]  # a step, then any model and part
 SHARED = ""  # in place of a model's name: the sample that all models use
 RESAMPLES_PER_JOB = 50
-_LARGE_CELLS = 1_000_000  # rows times parameters, from which a job gains from more threads
+_MOST_THREADS = 8
+_LARGE_CELLS = 2_000_000  # rows times parameters, from which a job gains from more threads
 _THREADED_STEPS = ("fit", "parallel_lines", "stability", "effects", "diagnose", "variances")
 
 
@@ -100,10 +101,11 @@ class Plan:
     def _cells(self, model: str | None) -> int:
         return self.facts.rows * (self.facts.parameters[model] if model else max(self.facts.parameters.values()))
 
-    def threads(self, step: str, model: str | None = None) -> int:
-        """Snakemake lowers it to the cores that the user gives."""
-        is_large = self._cells(model) * (20 if model and self.models[model].random else 1) > 10 * _LARGE_CELLS
-        return 4 if is_large and step in _THREADED_STEPS else 1
+    def threads(self, step: str, model: str | None, cores: int) -> int:
+        """Models side by side use cores better than one model can, so a large one gets only its share."""
+        is_large = self._cells(model) * (50 if model and self.models[model].random else 1) > _LARGE_CELLS
+        costly = [name for name, spec in self.models.items() if spec.random] or list(self.models)
+        return min(max(cores // len(costly), 1), _MOST_THREADS) if is_large and step in _THREADED_STEPS else 1
 
     def memory_mb(self, step: str, model: str | None = None) -> int:
         if step.startswith("import"):

@@ -35,6 +35,7 @@ class Rules:
             say(explain(refusal, file.name))
             sys.exit(2)
         self.layout = self.plan.layout
+        self.cores: int = workflow.resource_settings.cores or 1
 
     @staticmethod
     def job(step: str, wildcards: Any) -> JobName:
@@ -55,7 +56,7 @@ class Rules:
         return lambda wildcards: self.plan.key(step, wildcards.get("model"))
 
     def threads(self, step: str) -> Callable[[Any], int]:
-        return lambda wildcards: self.plan.threads(step, wildcards.get("model"))
+        return lambda wildcards: self.plan.threads(step, wildcards.get("model"), self.cores)
 
     def resources(self, step: str) -> dict[str, Callable[[Any, int], int]]:
         """A retry gets more of both."""
