@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsladder.arrays import Array, chunks, rows_per_chunk
+from oddsladder.arrays import Array
 from oddsladder.inference.estimate import Estimate, estimate
 from oddsladder.models.families.cumulative import Cumulative, SeparateSplits
 from oddsladder.models.model import Model
@@ -28,15 +28,16 @@ def _joint_covariance(model: Model, family: SeparateSplits, theta: Array) -> Arr
     rows, coefficients, columns = model.rows, model.coefficient_matrix(theta), list(model.equations[0].columns)
     slots, splits = model.slots[:, columns], range(family.splits)
     meat = np.zeros((model.size, model.size))
-    for chunk in chunks(0, len(rows), rows_per_chunk(len(columns))):
-        matrix, eta = rows.matrix[columns, chunk], coefficients @ rows.matrix[:, chunk]
+    for run in rows.runs:
+        eta, present = coefficients[:, run.columns] @ run.matrix, model.slots[:, run.columns]
+        matrix, own = run.matrix[present[0] >= 0], present[:, present[0] >= 0]
         (log_above, by_above, _), (log_below, by_below, _) = family.link.tail(eta), family.link.mirror.tail(-eta)
         # f / (p (1 - p)) is the sum of the two tails' ratios, which stays finite where p rounds to 0 or 1.
         below, above = (by_above + by_below) * np.exp([log_below, log_above])
-        below = below if rows.weights is None else below * rows.weights[chunk]
+        below = below if rows.weights is None else below * rows.weights[run.span]
         for low in splits:
             for high in splits[low:]:
-                meat[np.ix_(slots[low], slots[high])] += (matrix * (below[low] * above[high])) @ matrix.T
+                meat[np.ix_(own[low], own[high])] += (matrix * (below[low] * above[high])) @ matrix.T
     bread = np.zeros_like(meat)
     for low in splits:
         bread[np.ix_(slots[low], slots[low])] = inverse(meat[np.ix_(slots[low], slots[low])])

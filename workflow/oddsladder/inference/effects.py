@@ -1,5 +1,6 @@
 """Average marginal effects on each outcome, with delta-method intervals."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -28,8 +29,24 @@ class Move:
     labels: tuple[str, ...]
     followers: list[Variable]
     columns: list[int]
+    live: list[list[int]]  # for each target, the moving columns that are not zero there
     step: float = 0.0
     is_relative: bool = False  # the step shrinks near zero, where a log or a root is steep
+
+
+def _live_columns(model: Model, name: str, columns: list[int], target: int) -> list[int]:
+    """At one level of a factor, the dummies of its other levels are zero."""
+
+    def is_live(position: int) -> bool:
+        column = model.columns[position]
+        picks = (pick for factor, pick in zip(column.term.factors, column.picks, strict=True) if factor.text == name)
+        return (
+            next(picks, None) in (None, target)
+            or bool(model.encoder.centre[position])
+            or column.alternative is not None
+        )
+
+    return list(filter(is_live, columns))
 
 
 def _moves(model: Model) -> list[Move]:
@@ -45,6 +62,7 @@ def _moves(model: Model) -> list[Move]:
             targets = (0, 1)
         moving = followers(model, name, is_small_step=not targets)
         columns = model.encoder.reading([name, *(each.name for each in moving)])
+        live = [_live_columns(model, name, columns, target) for target in targets] or [columns] * 2
         step, is_relative = 0.0, False
         if not targets:
             probe = variable.values[:: 1 + len(variable.values) // 2_000].astype(float)
@@ -52,7 +70,7 @@ def _moves(model: Model) -> list[Move]:
             is_plain = not moving and all(f.is_column for column in columns for f in model.columns[column].term.factors)
             is_relative = not is_plain and variable.values.min() >= 0
         moves += [
-            Move(name, each, targets, labels, moving, columns, step, is_relative)
+            Move(name, each, targets, labels, moving, columns, live, step, is_relative)
             for each in alternatives_of(model, name)
         ]
     return moves
@@ -62,39 +80,49 @@ def _totals(predictor: Predictor, moves: list[Move], chunk: slice) -> list[list[
     """For each move and each of its targets, the weighted sums of the values and of their derivatives."""
     model, size = predictor.model, chunk.stop - chunk.start
     values: dict[str, Value] = {name: each[..., chunk] for name, each in model.inputs.items()}
-    matrix, offset = predictor.encode(values, size)
-    totals = []
+    matrix = predictor.encode(values, size)[0]
+    eta, totals = predictor.coefficients @ matrix, []
     for move in moves:
-        own, weights = (
-            np.asarray(values[move.name]),
-            None if model.design.weights is None else model.design.weights[chunk],
-        )
-        own = own if move.alternative is None else own[move.alternative]
-        targets: list[Array | int] = [*move.targets]
-        if not targets:
-            step = (
-                np.where(own > 0, np.minimum(move.step, _STEP * own), move.step)
-                if move.is_relative
-                else np.asarray(move.step)
-            )
-            targets = [own - step, own + step]
-            if move.is_relative:
-                weights = (move.step / step) * (1 if weights is None else weights)
-        saved, sums = matrix[move.columns], []
-        for target in targets:
-            moved = np.array(values[move.name], dtype=float if not move.targets else np.int32)
-            moved[... if move.alternative is None else move.alternative] = target
-            changed = values | {move.name: moved}
-            for variable in move.followers:
-                changed[variable.name] = recompute(variable, model.sample.variables, changed)
-            model.encoder.fill(matrix, changed, move.columns)
-            response = predictor.respond(matrix, model.offset(changed) if model.spec.exposure else offset)
-            parts = (response.values, response.slopes, response.by_variances)
-            value, slopes, by_variances = parts if weights is None else (part * weights for part in parts)
-            sums.append((value.sum(axis=-1), slopes @ matrix.T, by_variances.sum(axis=-1)))
+        saved = matrix[move.columns]
+        matrix[move.columns] = 0
+        rest = eta - predictor.coefficients[:, move.columns] @ saved
+        weights = None if model.design.weights is None else model.design.weights[chunk]
+        sums = list(_sums_at_targets(predictor, move, values, matrix, rest, weights))
         matrix[move.columns] = saved
         totals.append([np.array(each[1:]) - each[0] for each in zip(*sums, strict=True)])
     return totals
+
+
+def _sums_at_targets(
+    predictor: Predictor, move: Move, values: dict[str, Value], matrix: Array, rest: Array, weights: Array | None
+) -> Iterator[tuple[Array, Array, Array]]:
+    """`matrix` has zeros in the moving columns, and `rest` is the indices without them."""
+    model, own = predictor.model, np.asarray(values[move.name])
+    own = own if move.alternative is None else own[move.alternative]
+    targets: list[Array | int] = [*move.targets]
+    if not targets:
+        step = np.where(own > 0, np.minimum(move.step, _STEP * own), move.step) if move.is_relative else move.step
+        targets = [own - step, own + step]
+        weights = (move.step / step) * (1 if weights is None else weights) if move.is_relative else weights
+    still: Array | slice = slice(None)
+    if len(move.columns) > len(matrix) / 2:
+        still = np.setdiff1d(np.arange(len(matrix)), move.columns)
+    still_matrix = matrix[still]
+    for target, live in zip(targets, move.live, strict=True):
+        moved = np.array(values[move.name], dtype=np.int32 if move.targets else float)
+        moved[... if move.alternative is None else move.alternative] = target
+        changed = values | {move.name: moved}
+        for variable in move.followers:
+            changed[variable.name] = recompute(variable, model.sample.variables, changed)
+        filled = model.encoder.fill(matrix, changed, live)[live]
+        eta, offset = rest + np.dot(predictor.coefficients[:, live], filled), model.offset(changed)
+        response = predictor.respond_at(eta if offset is None else eta + offset, matrix)
+        parts = (response.values, response.slopes, response.by_variances)
+        value, slopes, by_variances = parts if weights is None else (part * weights for part in parts)
+        by_columns = np.zeros((len(slopes), len(matrix)))
+        by_columns[:, still], by_columns[:, live] = slopes @ still_matrix.T, slopes @ filled.T
+        matrix[live] = 0
+        yield value.sum(axis=-1), by_columns, by_variances.sum(axis=-1)
 
 
 def effect_rows(fitted: Estimate, confidence: float) -> list[Row]:

@@ -39,7 +39,9 @@ class Predictor:
         return self.model.encoder.fill(np.empty((len(self.model.columns), size)), values), self.model.offset(values)
 
     def respond(self, matrix: Array, offset: Array | None) -> Response:
-        eta = self._indices(matrix, offset)
+        return self.respond_at(self._indices(matrix, offset), matrix)
+
+    def respond_at(self, eta: Array, matrix: Array) -> Response:
         with np.errstate(all="ignore"):
             if self.groups == AVERAGED:
                 return self._averaged(eta, matrix)

@@ -18,7 +18,7 @@ from oddsladder.models.likelihood import Likelihood
 from oddsladder.models.model import OFFERED, Model, offset_of
 from oddsladder.models.multilevel.structure import make_structure
 from oddsladder.models.outcomes import MEAN, Outcome, read_outcome
-from oddsladder.models.rows import Rows, group_by_code
+from oddsladder.models.rows import MANY_COLUMNS, Rows, group_by_code
 from oddsladder.spec.schema import COUNT, ORDINAL, ModelSpec
 from oddsladder.text import spell
 
@@ -127,7 +127,10 @@ def _matrix(
     sample: Sample, columns: list[Column], inputs: dict[str, Array], outcome: Outcome, weights: Array | None
 ) -> tuple[Encoder, Rows]:
     encoder = make_encoder(columns, sample.variables, inputs)
-    order, segments = group_by_code(outcome.codes)
+    # With the rows of a large factor's levels together, a run of rows has only a few of its dummies.
+    largest = max((sample.variables[name] for name in encoder.inputs), key=lambda each: len(each.levels), default=None)
+    is_large = largest is not None and len(largest.levels) >= MANY_COLUMNS // 2 and not outcome.cases
+    order, segments = group_by_code(outcome.codes, largest.values if largest and is_large else None)
     matrix, names = np.empty((len(columns), len(order))), encoder.inputs
 
     def fill(chunk: slice) -> None:

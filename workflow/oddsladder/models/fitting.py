@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsladder.arrays import Array, chunks, rows_per_chunk
+from oddsladder.arrays import Array
 from oddsladder.errors import listing
 from oddsladder.models import separation
 from oddsladder.models.equations import make_family
@@ -148,10 +148,10 @@ def mark_crossing(model: Model, solution: Solution) -> Solution:
     if not solution.exists or not model.free or type(model.family) is not Cumulative:
         return solution
     gaps, rows, count = np.diff(model.coefficient_matrix(solution.theta), axis=0), model.rows, 0.0
-    for chunk in chunks(0, len(rows), rows_per_chunk(len(rows.matrix))):
-        crosses = (gaps @ rows.matrix[:, chunk]).max(axis=0) > 0
+    for run in rows.runs:
+        crosses = (gaps[:, run.columns] @ run.matrix).max(axis=0) > 0
         count += (
-            crosses.sum() if model.design.frequency is None else model.design.frequency[rows.order[chunk]] @ crosses
+            crosses.sum() if model.design.frequency is None else model.design.frequency[rows.order[run.span]] @ crosses
         )
     if not count:
         return solution

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from oddsladder import threads
-from oddsladder.arrays import Array, chunks, rows_per_chunk
+from oddsladder.arrays import Array, chunks
 from oddsladder.models.families.base import Derivatives, Direction, along, direction
-from oddsladder.models.model import Model
+from oddsladder.models.model import Block, Model
 from oddsladder.models.optimise import Point
-from oddsladder.models.rows import Rows
+from oddsladder.models.rows import Rows, Run
 
 _CHUNKS_PER_TASK = 4
 
@@ -25,25 +26,32 @@ class ActiveBlock:
 
 @dataclass(frozen=True)
 class Piece:
-    """A run of rows that share an outcome code, small enough to stay in the cache."""
+    """A run of rows, with the parts of the model that act on it."""
 
     model: Model
     rows: Rows
-    span: slice
-    code: int
+    run: Run
     active: list[int]
     blocks: list[ActiveBlock]
 
     @property
+    def span(self) -> slice:
+        return self.run.span
+
+    @property
+    def code(self) -> int:
+        return self.run.code
+
+    @property
     def matrix(self) -> Array:
-        return self.rows.matrix[:, self.span]
+        return self.run.matrix
 
     @property
     def weights(self) -> Array | None:
         return None if self.rows.weights is None else self.rows.weights[self.span]
 
     def indices(self, coefficients: Array) -> Array:
-        eta = coefficients[self.active] @ self.matrix
+        eta = coefficients[self.active][:, self.run.columns] @ self.matrix
         return np.asarray(eta if self.rows.offset is None else eta + self.rows.offset[self.active, self.span])
 
     def derivatives(self, eta: Array) -> Derivatives:
@@ -66,18 +74,27 @@ class Piece:
         return scores
 
 
-def pieces(model: Model, rows: Rows, size: int | None = None) -> list[Piece]:
+def pieces(model: Model, rows: Rows) -> list[Piece]:
     found = []
-    for code, start, stop in rows.segments:
+    for code, runs in groupby(rows.runs, key=lambda run: run.code):
         active = model.family.active(code)
-        blocks = [
-            ActiveBlock(towards, _as_slice(block.columns), block.parameters)
-            for block in model.blocks
-            if (towards := direction(block.loading[active]))
-        ]
-        spans = chunks(start, stop, size or rows_per_chunk(len(rows.matrix)))
-        found += [Piece(model, rows, span, code, active, blocks) for span in spans]
+        acting = [(towards, block) for block in model.blocks if (towards := direction(block.loading[active]))]
+        whole = [ActiveBlock(towards, _as_slice(block.columns), block.parameters) for towards, block in acting]
+        for run in runs:
+            blocks = whole if isinstance(run.columns, slice) else _narrowed(acting, run.columns, len(rows.matrix))
+            found.append(Piece(model, rows, run, active, blocks))
     return found
+
+
+def _narrowed(acting: list[tuple[Direction, Block]], used: Array, width: int) -> list[ActiveBlock]:
+    position = np.full(width, -1)
+    position[used] = np.arange(len(used))
+    places = [(towards, position[block.columns], block.parameters) for towards, block in acting]
+    return [
+        ActiveBlock(towards, own[own >= 0], parameters[own >= 0])
+        for towards, own, parameters in places
+        if own.max() >= 0
+    ]
 
 
 def _as_slice(columns: Array) -> Array | slice:

@@ -1,12 +1,25 @@
 """A model's numbers, with the rows grouped by outcome."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from oddsladder.arrays import Array
+from oddsladder.arrays import Array, chunks, rows_per_chunk
+
+MANY_COLUMNS = 40  # from here on it pays to skip the dummies that are zero throughout a run of rows
+
+
+@dataclass(frozen=True)
+class Run:
+    """Rows that share an outcome code, few enough to stay in the cache."""
+
+    code: int
+    span: slice
+    columns: Array | slice  # those that are not all zero here
+    matrix: Array  # of those columns
 
 
 @dataclass(frozen=True)
@@ -20,6 +33,17 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.order)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        runs, width = [], len(self.matrix)
+        for code, start, stop in self.segments:
+            for span in chunks(start, stop, rows_per_chunk(width)):
+                columns: Array | slice = slice(None)
+                if width >= MANY_COLUMNS and (is_used := self.matrix[:, span].any(axis=1)).mean() < 0.6:
+                    columns = np.flatnonzero(is_used)
+                runs.append(Run(code, span, columns, self.matrix[columns, span]))
+        return runs
 
     @property
     def codes(self) -> Array:
@@ -53,8 +77,10 @@ class Rows:
         return self.take(order if positions is None else positions[order], segments)
 
 
-def group_by_code(codes: Array) -> tuple[Array, tuple[tuple[int, int, int], ...]]:
-    order = np.argsort(codes.astype(np.int8, copy=False), kind="stable")
+def group_by_code(codes: Array, within: Array | None = None) -> tuple[Array, tuple[tuple[int, int, int], ...]]:
+    """An order of the rows by code, then by `within`, and the segments that it gives."""
+    small = codes.astype(np.int8, copy=False)
+    order = np.argsort(small, kind="stable") if within is None else np.lexsort((within, small))
     ordered = codes[order]
     bounds = np.searchsorted(ordered, np.arange(int(ordered[-1]) + 2, dtype=ordered.dtype))
     spans = enumerate(pairwise(bounds))

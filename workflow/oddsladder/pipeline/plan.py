@@ -16,6 +16,7 @@ SHARED = ""  # in place of a model's name: the sample that all models use
 RESAMPLES_PER_JOB = 50
 _MOST_THREADS = 8
 _LARGE_CELLS = 2_000_000  # rows times parameters, from which a job gains from more threads
+_LONG_CELLS = 100_000
 _THREADED_STEPS = ("fit", "parallel_lines", "stability", "effects", "diagnose", "variances")
 
 
@@ -106,6 +107,14 @@ class Plan:
         is_large = self._cells(model) * (50 if model and self.models[model].random else 1) > _LARGE_CELLS
         costly = [name for name, spec in self.models.items() if spec.random] or list(self.models)
         return min(max(cores // len(costly), 1), _MOST_THREADS) if is_large and step in _THREADED_STEPS else 1
+
+    def is_long(self, job: JobName) -> bool:
+        """Whether it holds the interpreter's lock for seconds, beside other jobs that do."""
+        integrated = [name for name, spec in self.models.items() if spec.random and spec.family != "linear"]
+        if job[0] == "bootstrap":
+            return len(self.bootstrap_jobs(job[1])) > 1
+        is_integrating = job[0] in ("fit", "parallel_lines", "stability") and job[1] in integrated
+        return is_integrating and len(integrated) > 1 and self._cells(job[1]) > _LONG_CELLS
 
     def memory_mb(self, step: str, model: str | None = None) -> int:
         if step.startswith("import"):

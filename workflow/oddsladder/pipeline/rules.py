@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from oddsladder.errors import Refusal, explain
 from oddsladder.pipeline.opening import open_plan, reopen_plan
 from oddsladder.pipeline.plan import JobName, Plan
-from oddsladder.pipeline.running import closing_lines, run_job, say
+from oddsladder.pipeline.running import closing_lines, run_apart, run_job, say
 
 # How `oddsladder run` names the analysis file. Snakemake's own loader would read No as false, and can run templates.
 FILE_KEY = "oddsladder_analysis"
@@ -34,7 +34,7 @@ class Rules:
         except Refusal as refusal:
             say(explain(refusal, file.name))
             sys.exit(2)
-        self.layout = self.plan.layout
+        self.layout, self.is_scheduler = self.plan.layout, workflow.is_main_process
         self.cores: int = workflow.resource_settings.cores or 1
 
     @staticmethod
@@ -66,7 +66,11 @@ class Rules:
         }
 
     def run(self, step: str, wildcards: Any, threads: int) -> None:
-        run_job(self.plan, self.job(step, wildcards), threads)
+        job = self.job(step, wildcards)
+        if self.is_scheduler and self.cores > threads and self.plan.is_long(job):
+            run_apart(self.plan, job, threads)
+        else:
+            run_job(self.plan, job, threads)
 
     def close(self) -> None:
         # Snakemake's rate limiter leaves timers that would hold up the exit for a second.

@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import subprocess
 import sys
 import threading
 import time
@@ -45,6 +46,14 @@ def run_job(plan: Plan, name: JobName, cores: int) -> None:
     finally:
         progress.listener.reset(token)
     say(f"  {title} ({time.monotonic() - started:.1f} s)")
+
+
+def run_apart(plan: Plan, name: JobName, cores: int) -> None:
+    """In a process of its own, which has a core to itself."""
+    command = [sys.executable, "-P", "-m", "oddsladder.pipeline.worker", str(plan.file), str(cores), *name]
+    if subprocess.run(command, cwd=plan.layout.root, check=False).returncode:
+        failures.append(f"The step '{' '.join(name)}' failed. See {plan.layout.log(*name)}.")
+        raise RuntimeError(failures[-1])
 
 
 def closing_lines(plan: Plan) -> list[str]:

@@ -36,7 +36,7 @@ class _Part:
         """Times the predictors that these effects are slopes of."""
         for effect in effects:
             if column := self.effects[effect][1]:
-                values = values * self.piece.matrix[column]
+                values = values * self.piece.rows.matrix[column, self.piece.span]
         return values
 
     def shifts(self, path: Array) -> list[Array]:
