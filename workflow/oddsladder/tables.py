@@ -42,7 +42,7 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     ),
     "bootstrap": ("replicate", "term", "level"),
     "violation": ("outcome", "mean_change", "largest_change"),
-    "effects": ("term", "level", "outcome", *_INFERENCE, "kind", "alternative", "groups"),
+    "effects": ("term", "level", "outcome", *_INFERENCE, "kind", "alternative", "groups", "reason"),
     "predictions": ("profile", "outcome", *_INTERVAL, "groups", "reason"),
     "curves": ("term", "level", "value", "outcome", *_INTERVAL, "alternative", "groups", "reason"),
     "classification": ("observed", "predicted", "count"),

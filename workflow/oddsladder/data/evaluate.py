@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from oddsladder.arrays import Array, nested_codes
 from oddsladder.data.variable import Variable, single_precision
 from oddsladder.errors import Refusal
+from oddsladder.spec.expressions import is_step
 from oddsladder.text import as_number, setting, spell, yaml_word
 
 _FUNCTIONS: dict[str, Callable[[Array], Array]] = {"log": np.log, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
@@ -63,12 +64,15 @@ class Evaluator:
     constants: dict[str, float]  # filled in on first use, so that later calls hold each mean() and sd() fixed
     weights: Callable[[], tuple[Array | None, bool]] = lambda: (None, False)  # and whether they are frequencies
     undefined: list[Array] = field(default_factory=list)  # rows where complete inputs gave no finite result
+    steps_at: Values | None = None  # for a derivative: where comparisons are made, so that they do not jump
 
     def variable_numbers(self, name: str) -> Array:
         variable, value = self.variables[name], self.values[name]
         return by_level(value, variable.level_numbers()) if variable.levels else np.asarray(value, dtype=float)
 
     def numbers(self, node: ast.expr) -> Array:
+        if self.steps_at is not None and is_step(node):
+            return replace(self, values=self.steps_at, steps_at=None).numbers(node)
         match node:
             case ast.Name(id=name):
                 return self.variable_numbers(name)
@@ -121,6 +125,8 @@ class Evaluator:
             return by_level(self.values[left.id], _truth_by_level(variable, operator, word))
         threshold = variable.find_number(word) if variable else float(self.numbers(right))
         numbers = self.numbers(left)
+        if variable and variable.is_zero_one():  # a profile may stand it at a share of ones
+            return numbers * _OPERATIONS[operator](1, threshold) + (1 - numbers) * _OPERATIONS[operator](0, threshold)
         if (stored := single_precision(threshold)) != threshold:
             numbers = np.where(numbers == stored, threshold, numbers)
         return self._apply(_OPERATIONS[operator], numbers, np.asarray(threshold))

@@ -42,12 +42,9 @@ def model_rows(fits: Fits) -> list[Row]:
 
 
 def _is_nested(inner: Row, outer: Row) -> bool:
-    same_likelihood = inner["form"]["likelihood"] == outer["form"]["likelihood"]
-    return (
-        same_likelihood
-        and set(inner["form"]["parts"]) < set(outer["form"]["parts"])
-        and inner["parameters"] < outer["parameters"]
-    )
+    small, large = inner["form"], outer["form"]
+    is_within = set(small["parts"]) <= set(large["parts"]) and set(small["tied"]) >= set(large["tied"])
+    return small["likelihood"] == large["likelihood"] and is_within and inner["parameters"] < outer["parameters"]
 
 
 def lr_test_rows(fits: Fits) -> list[Row]:

@@ -30,7 +30,11 @@ def crude_rows(fitted: Estimate, confidence: float) -> list[Row]:
 def _alone(model: Model, columns: list[int]) -> Model:
     old = model.encoder
     encoder = Encoder(
-        tuple(old.columns[column] for column in columns), old.variables, old.centre[columns], old.scale[columns]
+        tuple(old.columns[column] for column in columns),
+        old.variables,
+        old.centre[columns],
+        old.scale[columns],
+        old.reach[columns],
     )
     rows, variables = model.rows, [old.variables[name] for name in encoder.inputs]
     if (

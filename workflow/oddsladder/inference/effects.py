@@ -113,7 +113,9 @@ def _sums_at_targets(
         moved[... if move.alternative is None else move.alternative] = target
         changed = values | {move.name: moved}
         for variable in move.followers:
-            changed[variable.name] = recompute(variable, model.sample.variables, changed)
+            changed[variable.name] = recompute(
+                variable, model.sample.variables, changed, None if move.targets else values
+            )
         filled = model.encoder.fill(matrix, changed, live)[live]
         eta, offset = rest + np.dot(predictor.coefficients[:, live], filled), model.offset(changed)
         response = predictor.respond_at(eta if offset is None else eta + offset, matrix)
@@ -140,6 +142,9 @@ def effect_rows(fitted: Estimate, confidence: float) -> list[Row]:
                 "kind": "change" if move.targets else "derivative",
                 "alternative": "" if move.alternative is None else model.labels[move.alternative],
                 "groups": predictor.groups,
+                "reason": ""
+                if np.isfinite(total[0]).all()
+                else "For some rows a term is undefined there, or infinitely steep.",
             }
             for level, value, by_columns, by_variances in zip(move.labels, *total, strict=True):
                 errors = fitted.errors(predictor.jacobian(by_columns, by_variances) / divisor)

@@ -47,7 +47,8 @@ class Estimate:
 
     def test(self, values: Array, jacobian: Array) -> Test:
         """That these functions of the parameters are all zero."""
-        return self.test_with(values, jacobian @ self.covariance @ jacobian.T)
+        is_known = ~np.isnan(self.errors(jacobian))
+        return self.test_with(values, jacobian @ self.covariance @ jacobian.T * is_known)
 
     def test_with(self, values: Array, covariance: Array) -> Test:
         test = wald(values, covariance, self.model.design)
@@ -57,7 +58,16 @@ class Estimate:
 
     def errors(self, jacobian: Array) -> Array:
         """Delta-method standard errors, one for each row of derivatives."""
-        return np.asarray(np.sqrt(np.maximum(((jacobian @ self.covariance) * jacobian).sum(axis=-1), 0)))
+        variances = ((jacobian @ self.covariance) * jacobian).sum(axis=-1)
+        if self.model.design.spec.is_sandwich:
+            # Where one cluster alone informs a coefficient, its scores sum to zero and the sandwich is rounding error.
+            floor = 1e-13 * ((jacobian @ self._model_based) * jacobian).sum(axis=-1)
+            variances = np.where(variances < floor, np.nan, variances)
+        return np.asarray(np.sqrt(np.maximum(variances, 0)))
+
+    @cached_property
+    def _model_based(self) -> Array:
+        return self.solution.inverse_information()
 
     def inference(self, values: Array, errors: Array, confidence: float) -> list[Row]:
         with np.errstate(all="ignore"):

@@ -19,25 +19,30 @@ def ancestors(name: str, variables: Mapping[str, Variable]) -> set[str]:
     return {each for parent in parents(variables[name]) for each in (parent, *ancestors(parent, variables))}
 
 
-def is_smooth(variable: Variable) -> bool:
-    """Whether it has a derivative by its parents. Bands and comparisons only jump."""
-    return bool(
-        variable.derivation
-        and not variable.levels
-        and expressions.is_smooth(expressions.parse(variable.derivation.formula))
-    )
+def smooth_parents(variable: Variable) -> set[str]:
+    """Those that it has a derivative by. Bands and comparisons only jump."""
+    if variable.derivation is None or variable.levels:
+        return set()
+    return {
+        variable.derivation.parents[name]
+        for name in expressions.smooth_names(expressions.parse(variable.derivation.formula))
+    }
 
 
-def recompute(variable: Variable, variables: Mapping[str, Variable], values: Values) -> Value:
+def recompute(
+    variable: Variable, variables: Mapping[str, Variable], values: Values, steps_at: Values | None = None
+) -> Value:
     derivation = variable.derivation
     assert derivation is not None
     if derivation.level_map and not derivation.cuts:
         levels = recode(np.asarray(values[parents(variable)[0]]), list(derivation.level_map))
     else:
         named = derivation.parents.items()
-        evaluator = Evaluator(
-            {w: variables[p] for w, p in named}, {w: values[p] for w, p in named}, dict(derivation.constants)
+        own, held = (
+            {written: each[parent] for written, parent in named} if each else None for each in (values, steps_at)
         )
+        inputs = {written: variables[parent] for written, parent in named}
+        evaluator = Evaluator(inputs, own or {}, dict(derivation.constants), steps_at=held)
         numbers = evaluator.numbers(expressions.parse(derivation.formula))
         if not variable.levels:
             return numbers
@@ -59,10 +64,8 @@ def followers(model: Model, name: str, is_small_step: bool) -> list[Variable]:
     """The model's inputs that move with `name`, parents first."""
     moving, found = {name}, []
     for variable in model.sample.variables.values():
-        if (
-            variable.name in model.inputs
-            and moving & set(parents(variable))
-            and (is_smooth(variable) or not is_small_step)
+        if variable.name in model.inputs and moving & set(
+            smooth_parents(variable) if is_small_step else parents(variable)
         ):
             moving.add(variable.name)
             found.append(variable)

@@ -85,7 +85,7 @@ def _without(fitted: Estimate, level: int) -> Test:
     )
     offset = np.zeros((len(model.labels), len(rows))) if rows.offset is None else rows.offset.copy()
     offset[level] = -np.inf
-    narrowed = replace(rows, offset=offset, segments=tuple(each for each in rows.segments if each[0] != level))
+    narrowed = replace(rows, offset=offset).take(np.flatnonzero(rows.codes != level))
     inner = replace(model.keeping(is_kept & (model.slots >= 0)), rows=narrowed)
     # The map from the full model's parameters to the same quantities in the narrower one.
     shared = model.embedding(inner).T

@@ -11,7 +11,7 @@ from oddsladder.data.evaluate import Shares, Value
 from oddsladder.data.variable import Variable
 from oddsladder.errors import Refusal
 from oddsladder.inference.estimate import Estimate
-from oddsladder.inference.moving import alternatives_of, ancestors, followers, is_smooth, movers, parents, recompute
+from oddsladder.inference.moving import alternatives_of, ancestors, followers, movers, parents, recompute
 from oddsladder.inference.predictor import Predictor, predictors
 from oddsladder.models.model import OFFERED, Model
 from oddsladder.significance import critical_value
@@ -56,11 +56,7 @@ class Means:
                 continue
             is_moved = bool(moved & set(parents(variable)))
             is_exact = not any(isinstance(values.get(parent), Shares) for parent in parents(variable))
-            if (
-                name not in settings
-                and (is_moved or name in self.following)
-                and (is_smooth(variable) or is_exact or not variable.levels)
-            ):
+            if name not in settings and (is_moved or name in self.following) and (is_exact or not variable.levels):
                 values[name] = recompute(variable, self.variables, values)
                 moved |= {name} if is_moved else set()
                 continue

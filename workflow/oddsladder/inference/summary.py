@@ -1,6 +1,7 @@
 """The contents of fit.json: a fit's status, size, statistics and form."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 
@@ -143,7 +144,7 @@ def _random(fitted: Estimate) -> Row | None:
 
 
 def _form(model: Model) -> Row:
-    """One model is nested in another when they share `likelihood` and its `parts` are a subset of the other's."""
+    """One model is nested in another when they share `likelihood` and it has no other `parts`, and no fewer `tied`."""
     spec, family = model.spec, model.family
     is_split = isinstance(family, Cumulative) and not isinstance(family, Continuation)
     likelihood = [
@@ -153,22 +154,26 @@ def _form(model: Model) -> Row:
         if family.predicts == "counts"
         else spec.family
     ]
-    likelihood += filter(None, [spec.zeros, spec.exposure, _base(model) if spec.exclude else None])
+    likelihood += filter(None, [spec.zeros, spec.exposure])
     parts = set()
     for equation in model.equations:
-        where = equation.label if spec.exclude else ""
         for column in (model.columns[each] for each in equation.columns):
             name = f"{':'.join(sorted(factor.text for factor in column.term.factors))}[{':'.join(sorted(column.level.split(':')))}]"
-            parts.add(f"{'variance ' * (equation.role == 'dispersion')}{equation.role} {where} {name}")
+            parts.add(f"{'variance ' * (equation.role == 'dispersion')}{equation.role} {name}")
     if spec.family not in ("multinomial", "conditional"):
         parts |= {f"free {model.columns[column].written}" for column in model.free}
     for level in model.random.levels if model.random else ():
         parts |= {f"variance {level.name} {model.columns[column].written}" for _, column in level.effects}
+    tied = set()
+    for column in model.slopes if spec.exclude else ():
+        zeros = [str(_base(model)), *(each.label for each in model.equations if column not in each.columns)]
+        tied |= {f"{model.columns[column].written}: {a} = {b}" for a, b in combinations(sorted(zeros), 2)}
     is_restricted = model.random and spec.family == "linear" and spec.method == "reml"
     # Restricted likelihoods are of the residuals, so they compare only between equal fixed parts.
     fixed = sorted(part for part in parts if part.startswith("main")) if is_restricted else []
     return {
         "likelihood": " ".join(likelihood),
         "parts": sorted(parts),
+        "tied": sorted(tied),
         "response": [family.predicts, *model.labels, *fixed],
     }

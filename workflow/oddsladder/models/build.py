@@ -133,10 +133,11 @@ def _matrix(
     order, segments = group_by_code(outcome.codes, largest.values if largest and is_large else None)
     matrix, names = np.empty((len(columns), len(order))), encoder.inputs
 
-    def fill(chunk: slice) -> None:
-        encoder.fill(matrix[:, chunk], {name: inputs[name].take(order[chunk], axis=-1) for name in names})
+    def fill(chunk: slice) -> Array:
+        part = encoder.fill(matrix[:, chunk], {name: inputs[name].take(order[chunk], axis=-1) for name in names})
+        return np.maximum(part.max(axis=1), -part.min(axis=1))
 
-    threads.ordered_map(fill, list(chunks(0, len(order), _FILL_ROWS)))
+    encoder = replace(encoder, reach=np.max(threads.ordered_map(fill, list(chunks(0, len(order), _FILL_ROWS))), axis=0))
     for position, column in enumerate(columns):
         if not all(factor.is_column for factor in column.term.factors) and (bad := np.isnan(matrix[position]).sum()):
             raise Refusal(

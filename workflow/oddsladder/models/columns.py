@@ -81,6 +81,7 @@ class Encoder:
     variables: Mapping[str, Variable]
     centre: Array
     scale: Array
+    reach: Array  # each column's largest size, once scaled
 
     @property
     def inputs(self) -> list[str]:
@@ -116,7 +117,7 @@ class Encoder:
 
 def make_encoder(columns: list[Column], variables: Mapping[str, Variable], values: Mapping[str, Array]) -> Encoder:
     """Centres on medians and scales by typical distances, which one far outlier cannot move."""
-    encoder = Encoder(tuple(columns), variables, np.zeros(len(columns)), np.ones(len(columns)))
+    encoder = Encoder(tuple(columns), variables, np.zeros(len(columns)), np.ones(len(columns)), np.ones(len(columns)))
     probe = {name: value[..., :: max(1, value.shape[-1] // 500)] for name, value in values.items()}
     shared: dict[Column, int] = {}
     for position, column in enumerate(columns):

@@ -1,6 +1,7 @@
 """Finds a single-level model's maximum, or the reason that it has none."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def fit_single_level(model: Model, starts: list[Array], tolerance: float = 1e-7)
         if (boundary := _at_boundary(model, found)) is not None:
             return boundary
         # No direction rises for ever, so a maximum exists. One far outlier can make the way to it long.
-        found = maximise(objective, [found.theta], iterations=200, is_patient=True)
+        found = maximise(objective, [found.theta], iterations=200, unit=model.units, is_patient=True)
         if found.ending != "converged":
             return unreached(model, found)
     loglik = Likelihood(model).evaluate(found.theta).value if model.spec.prior else found.value
@@ -50,27 +51,24 @@ def fit_single_level(model: Model, starts: list[Array], tolerance: float = 1e-7)
 
 
 def _climb(model: Model, starts: list[Array], tolerance: float) -> Maximum:
-    safe = null_start(model)
+    safe, climb = null_start(model), partial(maximise, tolerance=tolerance, unit=model.units)
     if model.spec.prior:
-        return maximise(log_posterior(model), [*starts, safe], tolerance=tolerance)
+        return climb(log_posterior(model), [*starts, safe])
     if not starts and (pilot := _pilot(model)) is not None and (rough := _climb(pilot, [], 1e-3)).ending == "converged":
         starts = [rough.theta, (3 * rough.theta + safe) / 4]
     objective = Likelihood(model).evaluate
     if starts or not (model.spec.zeros == "inflated" or model.spec.scale):
-        return maximise(objective, [*starts, safe], tolerance=tolerance)
+        return climb(objective, [*starts, safe])
     if model.spec.scale:
         unscaled = _without(model, "scale")
-        return maximise(
-            objective,
-            [model.embedding(unscaled) @ _climb(unscaled, [null_start(unscaled)], 1e-3).theta, safe],
-            tolerance=tolerance,
-        )
+        start = model.embedding(unscaled) @ _climb(unscaled, [null_start(unscaled)], 1e-3).theta
+        return climb(objective, [start, safe])
     plain_model = _with_zeros(_without(model, "zero"), None)
     plain = model.embedding(plain_model) @ _climb(plain_model, [], 1e-5).theta
     hurdle = _climb(_with_zeros(model, "hurdle"), [], 1e-3).theta
     candidates = [np.clip(start, -8, 8) for start in inflated_starts(model, plain, hurdle)]
     plain[model.slots[-1, 0]] = -25  # no inflation at all
-    found = [maximise(objective, [start, safe], tolerance=tolerance) for start in (*candidates, plain)]
+    found = [climb(objective, [start, safe]) for start in (*candidates, plain)]
     best = max(each.value for each in found)
     near = [each for each in found if each.value >= best - 1e-7]
     return next((each for each in near if each.ending == "converged"), near[-1])

@@ -96,6 +96,16 @@ class Model:
             members.setdefault(tuple(loading), []).append(key)
         return [Block(np.array(loading), *np.array(sorted(keys)).T) for loading, keys in members.items()]
 
+    @cached_property
+    def units(self) -> Array:
+        """A change in each parameter that matters. Beside a far outlier a tiny step still moves that row a long way."""
+        units = np.ones(self.fixed_size)
+        for block in self.blocks:
+            units[block.parameters] = np.minimum(
+                units[block.parameters], 1e3 / np.maximum(self.encoder.reach[block.columns], 1e3)
+            )
+        return units
+
     def coefficient_matrix(self, theta: Array) -> Array:
         """(indices, columns): times the design matrix, it gives the indices."""
         matrix = np.zeros((self.family.indices, len(self.columns)))
@@ -126,7 +136,7 @@ class Model:
         """The same model with just these slopes differing between the main equations."""
         return replace(self, parallel=frozenset(self.slopes) - set(columns))
 
-    def keeping(self, is_kept: "Array") -> Self:
+    def keeping(self, is_kept: Array) -> Self:
         """The model with only the (equation, column) places marked."""
         equations = [
             replace(equation, columns=tuple(column for column in equation.columns if is_kept[index, column]))

@@ -17,8 +17,8 @@ class Point:
 
     @property
     def is_finite(self) -> bool:
-        information = 0 if self.information is None else self.information.sum()
-        return bool(np.isfinite(self.value + self.gradient.sum() + information))
+        parts = (self.value, self.gradient, 0 if self.information is None else self.information)
+        return all(np.isfinite(part).all() for part in parts)
 
 
 Objective = Callable[[Array], Point]
@@ -64,12 +64,13 @@ def maximise(
     *,
     tolerance: float = 1e-7,
     iterations: int = 100,
+    unit: Array | float = 1.0,
     is_patient: bool = False,
     curvature: Callable[[Array, Point], Array] | None = None,
 ) -> Maximum:
     """Climbs from the first start that has a likelihood.
 
-    With exact information it stops when the step is below `tolerance`. With `curvature`, which gives the first
+    With exact information it stops when each step is below `tolerance` times its parameter, or its `unit`. With `curvature`, which gives the first
     approximation to the information, it stops when the value can rise by no more than that.
     """
     for theta in starts:
@@ -82,10 +83,8 @@ def maximise(
     step, idle = np.zeros(len(theta)), 0
     for _ in range(iterations):
         step, is_concave = newton_step(information, point.gradient)
-        rise, size = (
-            float(step @ point.gradient) / 2,
-            float(np.max(np.abs(step) / np.maximum(1, np.abs(theta)), initial=0)),
-        )
+        rise = float(step @ point.gradient) / 2
+        size = float(np.max(np.abs(step) / np.maximum(unit, np.abs(theta)), initial=0))
         is_small = (
             rise < tolerance
             if curvature

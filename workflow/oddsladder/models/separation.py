@@ -87,7 +87,7 @@ def explain(model: Model, found: Array) -> str:
         moved = [
             model.equations[i].label
             for i in model.main
-            if np.abs(found[model.slots[i, model.slots[i] >= 0]]).max() > 1e-6
+            if np.abs(found[model.slots[i, model.slots[i] >= 0]]).max(initial=0) > 1e-6
         ]
         where = f" in the equation for {listing(moved)}" if len(moved) < len(model.main) and moved else ""
         cause = f"Separation: {' with '.join(terms)} predicts {outcome} without error for some or all rows{where}."

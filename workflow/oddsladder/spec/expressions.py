@@ -112,6 +112,19 @@ def is_row_wise(tree: ast.expr) -> bool:
     return not any(name == "normal_score" or len(call.args) > 1 for name, call in calls(tree))
 
 
-def is_smooth(tree: ast.expr) -> bool:
-    steps = (ast.Compare, ast.BoolOp, ast.Not, ast.Mod, ast.FloorDiv)
-    return not any(isinstance(node, steps) for node in ast.walk(tree))
+def is_step(node: ast.AST) -> bool:
+    """Whether its value only jumps, so that it has no derivative."""
+    return isinstance(node, ast.Compare | ast.BoolOp) or isinstance(
+        getattr(node, "op", None), ast.Not | ast.Mod | ast.FloorDiv
+    )
+
+
+def smooth_names(tree: ast.expr) -> set[str]:
+    """The columns that it has a derivative by, with its steps and its means held fixed."""
+    fixed = [node for node in ast.walk(tree) if is_step(node)] + [
+        call for name, call in calls(tree) if name in COLUMN_FUNCTIONS
+    ]
+    inside = {id(inner) for node in fixed for inner in ast.walk(node)}
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in inside} & set(
+        names(tree)
+    )

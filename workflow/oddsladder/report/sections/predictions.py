@@ -148,6 +148,8 @@ def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
     times, least = (100, 1) if _is_categorical(view) else (1, 3)
 
     def cells(own: list[Row]) -> list[Cell]:
+        if own[0]["reason"]:
+            return [Cell(own[0]["reason"], span=len(own))]
         return [
             Cell(
                 numbers.estimate(row, times=times, least=least),

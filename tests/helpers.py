@@ -1,0 +1,61 @@
+"""Short ways to fit, and to run the command."""
+
+import re
+import subprocess
+import sys
+
+import oddsladder
+from oddsladder.storage.files import read_json, read_table
+from simulated import MODELS, PREDICTORS, people
+
+SMALL = "data: data.csv\noutcome: y\npredictors: [x, d, g]\nreport: {exports: []}\n"
+
+
+def fit_named(name, frame=None, predictors=PREDICTORS, **more):
+    outcome, keys = MODELS[name]
+    return oddsladder.fit(people() if frame is None else frame, outcome, predictors, **keys | more)
+
+
+def row_of(table, **where):
+    for column, value in where.items():
+        table = table[table[column] == value]
+    return table.iloc[0]
+
+
+def command(folder, *arguments, status=0, module="oddsladder", **options):
+    done = subprocess.run(
+        [sys.executable, "-m", module, *map(str, arguments)],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        timeout=280,
+        **options,
+    )
+    said = done.stderr + done.stdout
+    assert done.returncode == status, said
+    assert "Traceback" not in said, said
+    return said
+
+
+def start(folder, analysis=SMALL, frame=None):
+    folder.mkdir(exist_ok=True)
+    (people() if frame is None else frame).to_csv(folder / "data.csv", index=False)
+    (folder / "analysis.yaml").write_text(analysis, encoding="utf-8")
+    return folder
+
+
+def run(folder, *options, **more):
+    """The jobs that ran."""
+    return set(
+        re.findall(r"^  (.*) \([\d.]+ s\)$", command(folder, "run", "analysis.yaml", *options, **more), re.MULTILINE)
+    )
+
+
+def outputs(folder):
+    files = [file for top in ("results", "reports") for file in (folder / top).rglob("*") if file.is_file()]
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def result(folder, path):
+    file = folder / "results" / "analysis" / path
+    return read_json(file) if file.suffix == ".json" else read_table(file)

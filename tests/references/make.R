@@ -1,0 +1,59 @@
+# Writes r.json from R's packages, on the data of tests/simulated.py. Run it in this folder, after:
+#   python -c "import sys; sys.path[:0] = ['..']; import simulated as s; s.people().to_csv('people.csv', index=False); s.choices().to_csv('choices.csv', index=False)"
+suppressMessages({library(ordinal); library(VGAM); library(survival); library(lme4); library(survey)})
+d <- read.csv("people.csv")
+d$o <- factor(d$y, ordered = TRUE)
+out <- list()
+keep <- function(name, loglik, estimate, variance, at, sign = 1) {
+  out[[name]] <<- list(loglik = as.numeric(loglik), x = sign * unname(estimate[at]), se = sqrt(unname(diag(as.matrix(variance)))[match(at, names(estimate))]))
+}
+plain <- function(name, m, at = "x", sign = 1) keep(name, logLik(m), coef(m), vcov(m), at, sign)
+
+for (link in c("logit", "probit", "cloglog", "loglog")) plain(paste("ordered", link), clm(o ~ x + d + g, data = d, link = link))
+plain("ordered cauchit", vglm(o ~ x + d + g, cumulative("cauchitlink", parallel = TRUE, reverse = TRUE), d, epsilon = 1e-13))
+for (link in c("logit", "cloglog")) plain(paste("binary", link), clm(factor(y > 1) ~ x + d + g, data = d, link = sub("cloglog", "loglog", link)))
+plain("scale", clm(o ~ x + d + g, scale = ~ d + x, data = d, control = list(gradTol = 1e-9)))
+plain("generalized", clm(o ~ 1, nominal = ~ x + d + g, data = d), "1|2.x", -1)
+plain("partial", clm(o ~ x + g, nominal = ~ d, data = d))
+plain("adjacent", vglm(o ~ x + d + g, acat(parallel = FALSE ~ d), d, epsilon = 1e-13))
+stages <- subset(merge(d, data.frame(stage = 1:3)), y >= stage)
+plain("continuation", glm(y > stage ~ x + g + factor(stage) * d, binomial, stages, epsilon = 1e-13))
+plain("multinomial", vglm(factor(y) ~ x + d + g, multinomial(refLevel = 1), d, epsilon = 1e-13), "x:1")
+plain("linear", lm(score ~ x + d + g, d))
+plain("poisson plain", glm(visits ~ x + d + g + offset(log(time)), poisson, d, epsilon = 1e-13))
+for (family in c("poisson", "negative_binomial")) {
+  f <- visits ~ x + d + g + offset(log(time)) | x + d + g
+  dist <- sub("negative_binomial", "negbin", family)
+  plain(paste(family, "inflated"), pscl::zeroinfl(f, d, dist = dist, reltol = 1e-14), "count_x")
+  plain(paste(family, "hurdle"), pscl::hurdle(f, d, dist = dist, reltol = 1e-14), "count_x")
+}
+m <- glmmTMB::glmmTMB(visits ~ x + d + g + offset(log(time)), d, glmmTMB::nbinom2)
+keep("negative_binomial plain", logLik(m), fixef(m)$cond, vcov(m)$cond, "x")
+m <- clogit(chosen ~ price + option + I((option == "q") * income) + I((option == "r") * income) + I((option == "s") * income) + strata(case), read.csv("choices.csv"))
+plain("conditional", m, "price")
+
+for (points in c(1, 3, 9)) {
+  m <- clmm(o ~ x + d + g + (1 | group), data = d, nAGQ = points, control = list(gradTol = 1e-8))
+  plain(paste("multilevel ordered", points), m)
+}
+m <- glmmTMB::glmmTMB(visits ~ x + d + g + (1 | region) + (1 + x | group), d, poisson)
+keep("multilevel poisson", logLik(m), fixef(m)$cond, vcov(m)$cond, "x")
+m <- glmmTMB::glmmTMB(visits ~ x + d + g + (1 | group), d, glmmTMB::nbinom2)
+keep("multilevel negative_binomial", logLik(m), fixef(m)$cond, vcov(m)$cond, "x")
+for (method in c("ml", "reml")) {
+  m <- lmer(score ~ x + d + g + (1 | region) + (1 + x | group), d, REML = method == "reml", control = lmerControl(optimizer = "bobyqa"))
+  keep(paste("multilevel linear", method), logLik(m), fixef(m), vcov(m), "x")
+  effects <- ranef(m, condVar = TRUE)$region
+  out[[paste("variances", method)]] <- list(all = as.data.frame(VarCorr(m))$vcov, region = effects[, 1], spread = sqrt(c(attr(effects, "postVar"))))
+}
+
+design <- subset(svydesign(~group, strata = ~region, weights = ~w, data = d), x > -1.5)
+m <- svyglm(I(y > 1) ~ x + d + g, design, family = quasibinomial, epsilon = 1e-13)
+keep("survey binary", 0, coef(m), vcov(m), "x")
+rao <- function(design) with(svychisq(~ g + y, design), unname(c(statistic, parameter, p.value)))
+out$rao_scott <- list(survey = rao(design), weights = rao(svydesign(~1, weights = ~w, data = d)))
+m <- clm(o ~ x + d + g, data = d)
+keep("clustered ordered", logLik(m), coef(m), sandwich::vcovCL(m, d$group, type = "HC0"), "x")
+m <- lm(score ~ x + d + g, d)
+keep("clustered linear", logLik(m), coef(m), sandwich::vcovCL(m, d$group, type = "HC1"), "x")
+jsonlite::write_json(out, "r.json", digits = 12, auto_unbox = TRUE, pretty = TRUE)

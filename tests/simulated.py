@@ -1,0 +1,65 @@
+"""Seeded simulated data with an outcome for every family."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+ROOT = Path(__file__).resolve().parents[1]
+PREDICTORS = ["x", "d", "g"]
+CHOICE = {"family": "conditional", "case": "case", "alternative": "option", "case_predictors": ["income"]}
+# name: outcome and keys
+MODELS = {
+    **{f"binary {link}": ("y", {"family": "binary", "link": link}) for link in ("logit", "cloglog")},
+    **{
+        f"ordered {link}": ("y", {"family": "ordered", "link": link})
+        for link in ("logit", "probit", "cloglog", "loglog", "cauchit")
+    },
+    "scale": ("y", {"family": "ordered", "scale": ["d", "x"]}),
+    "generalized": ("y", {"family": "generalized"}),
+    "partial": ("y", {"family": "partial", "free": ["d"]}),
+    "adjacent": ("y", {"family": "adjacent", "free": ["d"]}),
+    "continuation": ("y", {"family": "continuation", "free": ["d"]}),
+    "multinomial": ("y", {"family": "multinomial"}),
+    **{
+        f"{family} {zeros or 'plain'}": (
+            "visits",
+            {"family": family, "exposure": "time"} | ({"zeros": zeros} if zeros else {}),
+        )
+        for family in ("poisson", "negative_binomial")
+        for zeros in (None, "inflated", "hurdle")
+    },
+    "linear": ("score", {"family": "linear"}),
+}
+
+
+def people(rows=600, seed=0):
+    rng = np.random.default_rng(seed)
+    x, d, g = rng.normal(size=rows).round(3), (rng.random(rows) < 0.45).astype(int), rng.choice(list("abc"), rows)
+    group = rng.integers(40, size=rows)
+    index = 0.7 * x + 0.5 * (g == "b") - 0.4 * (g == "c") + rng.normal(0, 0.6, 40)[group]
+    above = expit(index[:, None] + np.outer(d, [-0.2, 0.3, 0.8]) - [-1.4, 0.1, 1.6])
+    time = rng.uniform(0.5, 2, rows).round(2)
+    visits = rng.poisson(time * np.exp(1 + 0.5 * index) * rng.gamma(3, 1 / 3, rows)) * (
+        rng.random(rows) > expit(d - 1.2)
+    )
+    columns = {"x": x, "d": d, "g": g, "group": group, "region": group % 8, "time": time, "visits": visits}
+    return pd.DataFrame(columns).assign(
+        y=1 + (rng.random((rows, 1)) < above).sum(axis=1),
+        score=(
+            index + rng.normal(0, 0.4, 40)[group] * x + rng.normal(0, 0.5, 8)[group % 8] + rng.normal(size=rows)
+        ).round(3),
+        w=rng.lognormal(0, 0.4, rows).round(3),
+        n=rng.integers(1, 4, rows),
+    )
+
+
+def choices(cases=300, seed=0):
+    """Some cases lack the last option."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"case": np.repeat(np.arange(cases), 4), "option": np.tile(list("pqrs"), cases)})
+    frame["price"], frame["income"] = rng.normal(size=len(frame)).round(3), rng.normal(size=cases).round(3).repeat(4)
+    frame = frame[(frame["option"] != "s") | (frame["case"] % 3 > 0)].reset_index(drop=True)
+    utility = -frame["price"] + 0.6 * frame["income"] * (frame["option"] == "q") + rng.gumbel(size=len(frame))
+    return frame.assign(chosen=(utility == utility.groupby(frame["case"]).transform("max")).astype(int))

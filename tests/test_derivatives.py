@@ -1,0 +1,105 @@
+"""Exact derivatives against numerical ones."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import oddsladder
+from helpers import fit_named
+from oddsladder.inference.effects import effect_rows
+from oddsladder.inference.profiles import profile_rows
+from oddsladder.models.families.counts import _large_rising
+from oddsladder.models.likelihood import Likelihood
+from oddsladder.models.multilevel.linear import LinearMixed
+from oddsladder.models.multilevel.marginal import Marginal
+from oddsladder.models.prior import log_posterior
+from simulated import CHOICE, MODELS, choices, people
+
+
+def numerical(function, theta, step=1e-5):
+    return np.array(
+        [(function(theta + move) - function(theta - move)) / (2 * step) for move in step * np.eye(len(theta))]
+    )
+
+
+def nearby(theta):
+    return theta + np.random.default_rng(0).normal(0, 0.02, len(theta))
+
+
+def estimate_of(name, **keys):
+    fit = (
+        oddsladder.fit(choices(), "chosen", ["price"], **CHOICE | keys)
+        if name == "conditional"
+        else fit_named(name, **keys)
+    )
+    return fit._fitted.estimate
+
+
+@pytest.mark.parametrize("name", [*MODELS, "conditional", "prior"])
+def test_gradient_and_information(name):
+    fitted = estimate_of("ordered logit", prior="cauchy") if name == "prior" else estimate_of(name)
+    evaluate = log_posterior(fitted.model) if name == "prior" else Likelihood(fitted.model).evaluate
+    point = evaluate(theta := nearby(fitted.theta))
+    assert point.gradient == approx(numerical(lambda each: evaluate(each).value, theta), abs=1e-5)
+    assert point.information == approx(-numerical(lambda each: evaluate(each).gradient, theta), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "random", "points"),
+    [
+        ("ordered probit", {"region": ["d"], "group": ["x"]}, 1),
+        ("generalized", {"region": [], "group": ["x"]}, 2),
+        ("binary logit", {"region": [], "group": [], "d": []}, 3),
+        ("multinomial", {"group": []}, 2),
+        ("negative_binomial plain", {"group": ["x"]}, 3),
+    ],
+)
+def test_quadrature_gradient_follows_the_nodes(name, random, points):
+    model = estimate_of(name, random=random, points=1).model
+    marginal = Marginal(model, points)
+    theta = nearby(np.append(estimate_of(name).theta, np.full(model.random.size, 0.3)))
+    gradient = marginal.evaluate(theta).gradient
+    assert gradient == approx(numerical(lambda each: marginal.evaluate(each).value, theta), abs=2e-4)
+    assert marginal.group_scores(theta).sum(axis=1) == approx(gradient, abs=1e-5)
+
+
+@pytest.mark.parametrize("method", ["ml", "reml"])
+def test_linear_mixed_gradient(method):
+    fitted = estimate_of("linear", random={"region": ["d"], "group": ["x"]}, method=method)
+    linear = LinearMixed(fitted.model, fitted.theta)
+    theta = nearby(linear.own_parameters(fitted.theta))
+    assert linear.evaluate(theta).gradient == approx(
+        numerical(lambda each: linear.evaluate(each).value, theta), abs=1e-5
+    )
+    assert linear.group_scores(fitted.theta).sum(axis=1) == approx(0, abs=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        (name, {})
+        for name in ("scale", "continuation", "adjacent", "conditional", "negative_binomial hurdle", "poisson inflated")
+    ]
+    + [
+        ("ordered logit", {"random": {"group": ["x"]}, "points": 3}),
+        ("multinomial", {"random": {"group": []}, "points": 1, "frame": people(200).eval("y = y // 2")}),
+    ],
+)
+def test_delta_method(name, keys):
+    fitted = estimate_of(name, **keys)
+
+    def rows(theta):
+        moved = replace(fitted, solution=replace(fitted.solution, theta=theta))
+        return effect_rows(moved, 0.95) + profile_rows(moved, {}, 0.95)
+
+    jacobian = numerical(lambda theta: np.array([row["estimate"] for row in rows(theta)]), fitted.theta, 1e-4).T
+    assert [row["std_error"] for row in rows(fitted.theta)] == approx(fitted.errors(jacobian), rel=1e-4)
+
+
+@pytest.mark.parametrize("alpha", [2.0, 1e-3, 5e-5, 1e-9])
+def test_large_counts_keep_their_digits(alpha):
+    steps = alpha * np.arange(30_000)
+    exact = [np.log1p(steps).sum(), (steps / (1 + steps)).sum(), (steps / (1 + steps) ** 2).sum()]
+    assert _large_rising(np.array([30_000.0]), alpha)[:, 0] == approx(exact, rel=1e-8)

@@ -1,0 +1,75 @@
+"""The package as others install it: from a wheel or a git URL, outside the checkout, and on a cluster."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from helpers import SMALL, command, outputs, run, start
+from simulated import ROOT
+
+ANALYSIS = (
+    SMALL.replace("exports: []", "exports: [latex]")
+    + "design: {weight: w, strata: region}\nmodels: {my model: {family: partial, bootstrap: 60}, o: {family: ordered, predictors: [g, time]}}\n"
+)
+
+
+def install(tmp_path, kind):
+    """An environment in which `oddsladder` is the installed copy."""
+    source = tmp_path / "source"
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".venv", ".git", ".*cache", ".snakemake", "results", "reports")
+    )
+    target = str(source)
+    if kind == "git":
+        for step in (
+            ["init"],
+            ["add", "."],
+            ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "test"],
+        ):
+            subprocess.run(["git", *step], cwd=source, check=True, capture_output=True)
+        target = f"git+{source.as_uri()}"
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--no-index"]
+    subprocess.run([*pip, "--target", tmp_path / "site", target], check=True, capture_output=True)
+    shutil.rmtree(source)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    where = "from oddsladder.pipeline.layout import WORKFLOW; print(WORKFLOW)"
+    assert (
+        str(tmp_path / "site")
+        in subprocess.run(
+            [sys.executable, "-c", where], env=environment, capture_output=True, text=True, check=True
+        ).stdout
+    )
+    return environment
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_from_a_git_url(tmp_path):
+    environment = install(tmp_path, "git")
+    command(tmp_path, "init", "--example", "instructor-ratings", "--output", "study", env=environment)
+    assert "Report: study/reports/ratings.html" in command(tmp_path, "run", "study/analysis.yaml", env=environment)
+
+
+def test_a_cluster_gives_the_same_bytes(tmp_path):
+    environment = install(tmp_path, "wheel")
+    local, cluster = start(tmp_path / "local", ANALYSIS), start(tmp_path / "cluster", ANALYSIS)
+    run(local, env=environment)
+    submit = f"sh -c 'echo $1 $2 $3 >> {tmp_path}/asked; sh $4 >/dev/null 2>&1; echo done' - {{threads}} {{resources.mem_mb}} {{resources.runtime}}"
+    options = [
+        "--executor",
+        "cluster-generic",
+        "--cluster-generic-submit-cmd",
+        submit,
+        "--jobs",
+        "8",
+        "--seconds-between-status-checks",
+        "1",
+    ]
+    run(cluster, *options, env=environment)
+    assert outputs(cluster) == outputs(local)
+    asked = [[*map(int, line.split())] for line in (tmp_path / "asked").read_text().splitlines()]
+    assert len(asked) >= 15 and all(
+        threads >= 1 and memory >= 1_000 and minutes >= 10 for threads, memory, minutes in asked
+    )

@@ -1,0 +1,98 @@
+"""The manual's commands run, its links hold, and the library's imports go one way."""
+
+import ast
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import command, start
+from simulated import ROOT
+
+LAYERS = [
+    "spec",
+    "tables",
+    "data",
+    "describe",
+    "models",
+    "inference",
+    "storage",
+    "report",
+    "pipeline",
+    "commands",
+    "api",
+    "cli",
+]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_commands_of_a_page(page, tmp_path):
+    """`sh` and `python` blocks are run. A `yaml` block replaces the analysis file, or without `data` adds to it."""
+    shutil.copytree(
+        ROOT / "examples/anes", tmp_path / "examples/anes", ignore=shutil.ignore_patterns("results", "reports", ".*")
+    )
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for kind, text in re.findall(
+        r"```(sh|python|yaml)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
+    ):
+        if kind == "yaml":
+            with (tmp_path / "analysis.yaml").open("w" if re.search("^data:", text, re.MULTILINE) else "a") as stream:
+                stream.write(text)
+            command(tmp_path, "check", "analysis.yaml")
+        else:
+            done = subprocess.run(
+                [*(["sh", "-e"] if kind == "sh" else [sys.executable]), "-c", text],
+                cwd=tmp_path,
+                env=environment,
+                capture_output=True,
+                text=True,
+            )
+            assert done.returncode == 0, done.stderr
+    assert (tmp_path / "reports/analysis.html").exists()
+
+
+def test_links_in_the_manual():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [
+        page.parent / link for page in pages for link in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert len(links) > 15 and [link for link in links if not link.exists()] == []
+
+
+def test_the_manual_shows_every_rule():
+    rules = {
+        name
+        for file in ROOT.glob("workflow/rules/*.smk")
+        for name in re.findall(r"^rule (\w+)", file.read_text(), re.MULTILINE)
+    }
+    graph = re.search(r"```mermaid(.*?)```", (ROOT / "docs/auditing.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    assert rules == {file.stem for file in ROOT.glob("scripts/*.py")} and rules <= set(re.findall(r"\w+", graph))
+
+
+def test_imports_go_one_way():
+    def layer(name):
+        return LAYERS.index(name) if name in LAYERS else -1
+
+    package, upward = ROOT / "workflow/oddsladder", []
+    for file in set(package.rglob("*.py")) - set(package.glob("__*.py")):
+        imported = [
+            node.module.split(".")
+            for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+            if isinstance(node, ast.ImportFrom)
+        ]
+        own = layer(file.relative_to(package).parts[0].removesuffix(".py"))
+        upward += [
+            (file.name, parts) for parts in imported if parts[0] == "oddsladder" and parts[1:] and layer(parts[1]) > own
+        ]
+    assert upward == []
+
+
+def test_help_and_an_idle_rerun_load_no_statistics(tmp_path):
+    command(start(tmp_path), "run", "analysis.yaml")
+    for arguments, unwanted in ((["--help"], "pydantic"), (["run", "analysis.yaml"], "scipy")):
+        said = command(tmp_path, *arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        assert "oddsladder.cli" in said and unwanted not in said
