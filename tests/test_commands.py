@@ -108,3 +108,11 @@ def test_predict_agrees_with_python(study):
     pd.testing.assert_frame_equal(written.iloc[:, 2:-1], expected.iloc[:, :-1], check_dtype=False)
     (study / "analysis.yaml").write_text(SMALL + "keep: [x > 0]\n")
     assert "up to date" in command(study, "predict", "analysis.yaml", "new.csv", status=2)
+
+
+def test_a_recoded_number_and_a_damaged_result_are_named(study, finished):
+    people().eval("d = d + 1").to_csv(study / "data.csv", index=False)
+    assert "'d' ran from 0 to 1, and now from 1 to 2" in command(study, "check", "analysis.yaml")
+    file = study / "results/analysis/models/ordered/coefficients.csv"
+    file.write_text(file.read_text().replace(",", ";"))
+    assert "coefficients.csv was changed" in command(study, "diff", finished / "results", "results", status=2)

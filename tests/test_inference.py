@@ -304,3 +304,11 @@ def test_a_sandwich_that_is_rounding_error_is_blank():
     frame = people().assign(first=lambda each: each["group"] > 0)
     fit = oddsladder.fit(frame, "score", ["first"], "linear", design={"cluster": "group"})
     assert list(fit.coefficients["std_error"].isna()) == [False, True]
+
+
+def test_new_rows_may_give_a_code_or_a_label():
+    frame = people()
+    fit = fit_named("ordered logit", variables={"d": {"levels": {0: "No", 1: "Yes"}}}, keep=["g != 'a'"])
+    by_code = fit.predict(frame)
+    pd.testing.assert_frame_equal(by_code, fit.predict(frame.assign(d=np.where(frame["d"], "yes", "No"))))
+    assert (by_code["P(1)"].isna() == (frame["g"] == "a")).all()

@@ -30,6 +30,10 @@ VARIANTS = {
     "spaces after commas": CLEAN.replace(",", ", ").encode(),
     "trailing separators": CLEAN.replace("\n", ",\n").encode(),
     "letter case and spaces": CLEAN.replace("3,4,Zürich", "3,4, ZÜRICH ", 1).encode(),
+    "Qualtrics": CLEAN.replace("town\n", 'town\nHow?,Much?,Where?\n"{""ImportId"":""Q1""}",{},{}\n').encode(),
+    "R's row names": (
+        '"y","x","town"\n' + "".join(f'"{at}",{row}\n' for at, row in enumerate(CLEAN.split()[1:]))
+    ).encode(),
     "a repeated header": CLEAN.replace("Genève\n", "Genève\ny,x,town\n", 1).encode(),
 }
 
@@ -62,6 +66,8 @@ def test_variants_read_like_the_clean_file(tmp_path, name):
         (['"1,234"', '"5,678"', "12"], "decimals or thousands"),
         (["01/02/2024", "03/04/2024", "05/06/2024"], "day or the month"),
         (["1", "2,3,4", "5"], "has 4 fields"),
+        (["a", '"he said', "b", "c"], "row 2 under the header opens a quote"),
+        (["1,5", "2,6", "3,7"], "has 3 fields"),
     ],
 )
 def test_doubt_is_refused(tmp_path, cells, words):
@@ -163,3 +169,32 @@ def test_read_keeps_codes_for_a_fit(tmp_path):
         oddsladder.fit(read, "y", ["x"])
     fit = oddsladder.fit(read, "y", ["x"], "linear", variables={"y": {"missing": [8]}})
     assert fit.coefficients["estimate"][0] == approx(np.polyfit([1, 2, 3, 5, 7], [1, 2, 4, 2, 1], 1)[0])
+
+
+def test_other_columns_do_not_turn_decimals_into_thousands(tmp_path):
+    assert list(read_text(tmp_path, 'x,picks\n4.444,"1,2"\n1.250,"2,3"\n')["x"]) == [4.444, 1.25]
+    (tmp_path / "data.csv").write_text("y;x\n1;1.600\n2;920\n")
+    with pytest.raises(Refusal, match="decimals or thousands"):
+        selection(tmp_path, "data.csv")
+    assert list(read_text(tmp_path, "y;x\n1;1.600\n2;920\n", decimal=",")["x"]) == [1600, 920]
+
+
+def test_last_rows_that_are_data_stay_and_sums_do_not(tmp_path):
+    assert len(read_text(tmp_path, "y,x,z\n" + "Good,1,1\n" * 30 + "Average,3,1\nCy Wu,,\n")) == 32
+    assert len(read_text(tmp_path, 'y,x\n1,"two\nlines, of text"\n2,b\n')) == 2
+    (tmp_path / "data.csv").write_text("who,y,x\n" + "someone,2,3\n" * 30 + "All,60,90\n")
+    with pytest.raises(Refusal, match="sum of the rows above"):
+        selection(tmp_path, "data.csv")
+
+
+def test_codes_that_look_like_numbers(tmp_path):
+    (tmp_path / "data.csv").write_text("y,x\n(1),1.1\n(2),1.10\n")
+    found = selection(tmp_path, "data.csv", variables={"x": {"type": "categorical"}}).variables
+    assert [[level.label for level in found[name].levels] for name in "yx"] == [["(1)", "(2)"], ["1.1", "1.10"]]
+
+
+def test_cells_merged_down_a_column(tmp_path):
+    with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
+        pd.DataFrame({"y": [1, 2, 3], "x": [None, None, "b"]}).to_excel(book, index=False)
+        book.sheets["Sheet1"].merge_range(1, 1, 2, 1, "a")
+    assert list(oddsladder.read(tmp_path / "data.xlsx")["x"]) == ["a", "a", "b"]

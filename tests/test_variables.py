@@ -88,6 +88,8 @@ def test_equal_labels_merge():
         ({}, {"predictors": ["log(d)"]}, "infinite or undefined"),
         ({}, {"predictors": ["x + d"]}, "is a sum"),
         ({}, {"predictors": ["x >= 1"]}, "defined under `variables:`"),
+        ({}, {"variables": {"x": {"missing": "-8, -9"}}}, "List each code"),
+        ({}, {"keep": ["g == a"]}, "needs quotes"),
         ({}, {"predictors": ["tme"]}, "Did you mean 'time'"),
         ({}, {"predictors": ["x", "y"]}, "cannot also be a predictor"),
         ({}, {"keep": ["x > 99"]}, "no rows.*x > 99"),

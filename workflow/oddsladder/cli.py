@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -75,6 +76,9 @@ def main(arguments: list[str] | None = None) -> int:
 
 def entry() -> None:
     """The installed command. Collecting the libraries' objects, as they load and again at exit, costs half a second."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a label that the terminal cannot show is no failure
     gc.set_threshold(200_000, 50, 50)
     status = main()
     gc.freeze()

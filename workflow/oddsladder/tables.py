@@ -10,7 +10,19 @@ _RANDOM = ("group", "term", "with", *_INTERVAL, "level", "equation", "with_level
 
 COLUMNS: dict[str, tuple[str, ...]] = {
     "sample": ("step", "dropped", "remaining"),
-    "codebook": ("variable", "variable_label", "type", "entry", "code", "label", "count", "count_in_sample", "note"),
+    "codebook": (
+        "variable",
+        "variable_label",
+        "type",
+        "entry",
+        "code",
+        "label",
+        "count",
+        "count_in_sample",
+        "minimum",
+        "maximum",
+        "note",
+    ),
     "excluded": _SUMMARY,
     "summary": _SUMMARY,
     "counts": (

@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from oddsladder.commands.stored import level_changes
+from oddsladder.commands.stored import check_readable, level_changes
+from oddsladder.data.codebook import value_range
 from oddsladder.data.dataset import AS_READ, Dataset
 from oddsladder.errors import Problems, listing
 from oddsladder.pipeline.examine import examine, open_dataset
@@ -39,6 +40,8 @@ def main(options: Namespace) -> int:
 def _changes(dataset: Dataset, results: Path) -> Iterator[str]:
     """Against the codebooks of the stored results."""
     codebooks = [*results.glob("data/codebook.csv"), *sorted(results.glob("models/*/data/codebook.csv"))]
+    for file in codebooks:
+        check_readable(file)
     earlier = {
         name: rows for file in reversed(codebooks) for name, rows in grouped(read_table(file), "variable").items()
     }
@@ -55,3 +58,8 @@ def _changes(dataset: Dataset, results: Path) -> Iterator[str]:
                     before = [row["label"] for row in rows if row["entry"] == "level" and row["count"]]
                     now = [variable.levels[level].label for level in variable.occurring()]
                     yield from level_changes(name, before, now)
+                elif rows[0]["minimum"] is not None and (ends := value_range(variable)):
+                    # Beyond sampling noise: a recoding, or a missing code such as 999.
+                    low, high = rows[0]["minimum"], rows[0]["maximum"]
+                    if max(abs(ends["minimum"] - low), abs(ends["maximum"] - high)) > (high - low) / 2:
+                        yield f"'{name}' ran from {low:g} to {high:g}, and now from {ends['minimum']:g} to {ends['maximum']:g}."

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from oddsladder.commands.stored import level_changes, read_manifest
+from oddsladder.commands.stored import check_readable, level_changes, read_manifest
 from oddsladder.errors import Refusal, listing
 from oddsladder.inference.verdicts import SIGNIFICANCE, lead_test
 from oddsladder.report import numbers
 from oddsladder.report.view import CONSTANTS, grouped, is_clear
+from oddsladder.storage.files import sha256
 from oddsladder.storage.results import Results, Row
 
 
@@ -21,7 +22,11 @@ def _open(folder: Path) -> tuple[Row, Results]:
         name for name in manifest["results"] if name.endswith((".csv", "fit.json")) and not (folder / name).exists()
     ]:
         raise Refusal(f"{folder} lacks {listing(lost)}.")
-    return manifest, Results(folder, list(manifest["analysis"]["models"]), manifest["results"])
+    results = Results(folder, list(manifest["analysis"]["models"]), manifest["results"])
+    for name, recorded in manifest["results"].items():
+        if name.endswith((".csv", "fit.json")) and sha256(folder / name) != recorded:
+            check_readable(folder / name)
+    return manifest, results
 
 
 def main(options: Namespace) -> int:

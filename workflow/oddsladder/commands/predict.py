@@ -32,6 +32,8 @@ def main(options: Namespace) -> int:
         )
     chosen = main_choice(Job(plan, ("predict",)).read_results(), plan.analysis.outcome)
     model = options.model or (chosen[0]["model"] if chosen else "")
+    if chosen is None:
+        raise Refusal("no model has an estimate to predict from. The report gives the reasons.")
     if model not in plan.models:
         raise Refusal(f"choose a --model from {listing(plan.models, 30)}.")
     with threads.using():

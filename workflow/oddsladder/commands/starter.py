@@ -19,9 +19,9 @@ from oddsladder.text import fold, spell, yaml_list, yaml_word
 
 _MOST_COLUMNS_READ, _MOST_PREDICTORS, _MOST_LEVELS = 150, 8, 12
 _BOOKKEEPING = re.compile(
-    r"(?i)(^|[\W_])(id|row|index|serial|psu|strat(a|um)|cluster|weights?|wt|wgt|freq)($|[\W_])|(case|resp|person|hh)id|wgt$|^unnamed"
+    r"(?i)(^|[\W_])(id|row|index|serial|psu|strat(a|um)|cluster|weights?|wt|wgt|freq|n|count)($|[\W_])|(case|resp|person|hh|pat|school|child)id|wgt$|^unnamed"
 )
-_OUTCOME_LIKE = re.compile(r"(?i)^y$|outcome|rating|response|grade|satisf|opinion|agree|health")
+_OUTCOME_LIKE = re.compile(r"(?i)^y$|outcome|rating|response|grade|satisf|opinion|agree|health|hlth")
 # Answer scales whose order is common knowledge, lowest first.
 _SCALES = [
     [fold(word) for word in scale.split("|")]
@@ -46,6 +46,10 @@ class _Column:
     problem: str = ""
     missing: list[Code] = field(default_factory=list)  # codes whose own labels say that they are no answer
     values: list[str] = field(default_factory=list)  # the labels of its values, where they are few
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        return bool(_BOOKKEEPING.search(self.name) or (self.variable and re.search(r"(?i)\bid\b", self.variable.label)))
 
     @property
     def scale(self) -> list[str] | None:
@@ -76,7 +80,7 @@ def _guess_outcome(columns: list[_Column]) -> _Column:
     def merit(column: _Column) -> tuple[bool, ...]:
         is_scale = bool(column.scale) and len(column.values) <= 11
         is_complete = column.variable is not None and column.variable.is_missing().mean() < 0.5
-        is_plausible = is_complete and not _BOOKKEEPING.search(column.name) and len(column.values) != 1
+        is_plausible = is_complete and not column.is_bookkeeping and len(column.values) != 1
         is_labelled = column.variable is not None and bool(column.variable.levels)
         return (
             is_plausible,
@@ -99,7 +103,7 @@ def _choose_predictors(columns: list[_Column], outcome: _Column) -> list[_Column
         if (
             (variable := column.variable) is None
             or column is outcome
-            or _BOOKKEEPING.search(column.name)
+            or column.is_bookkeeping
             or len(chosen) == _MOST_PREDICTORS
         ):
             continue
@@ -117,8 +121,12 @@ def _choose_predictors(columns: list[_Column], outcome: _Column) -> list[_Column
 
 def _restates(column: _Column, outcome: _Column) -> bool:
     """Whether one is a recoding of the other."""
-    if not (column.variable and outcome.variable and column.values and outcome.values):
+    if not (column.variable and outcome.variable and outcome.values):
         return False
+    if not column.values:  # the outcome may be its bands
+        levels, numbers = outcome.variable.categorical().values, column.variable.values
+        known = (levels >= 0) & ~column.variable.is_missing()
+        return np.count_nonzero(np.diff(levels[known][np.argsort(numbers[known])])) < len(outcome.values)
     first, second = column.variable.categorical().values, outcome.variable.categorical().values
     pairs = np.unique((first.astype(np.int64) * 2**20 + second)[(first >= 0) & (second >= 0)])
     return len(pairs) <= max(len(column.values), len(outcome.values))
@@ -227,6 +235,11 @@ def starter_file(data: Path, written_path: str, outcome_name: str | None) -> str
         "",
         "# keep: [age >= 18]",
         "# design: {weight: w, strata: s, cluster: psu}",
+        *(
+            f"# design: {{frequency: {name}}}  # if each row stands for that many"
+            for name in raw
+            if fold(name) in ("n", "count", "freq")
+        ),
         "",
         *models,
     ]

@@ -7,7 +7,8 @@ from typing import Any
 from oddsladder.errors import Refusal, listing
 from oddsladder.pipeline.layout import Layout
 from oddsladder.pipeline.manifest import FORMAT
-from oddsladder.storage.files import read_json
+from oddsladder.storage.files import read_json, read_table
+from oddsladder.tables import COLUMNS
 
 
 def stored_layout(file: Path, name: str) -> Layout:
@@ -27,6 +28,17 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     if is_newer:
         raise Refusal(f"{folder} was written by a newer oddsladder (format {manifest['format']}). Upgrade to read it.")
     return manifest
+
+
+def check_readable(file: Path) -> None:
+    """A result that was edited may no longer have the form that it was written in."""
+    try:
+        found = read_json(file) if file.suffix == ".json" else next(iter(read_table(file)), None)
+        is_whole = found is None or set(COLUMNS.get(file.stem, ())) <= set(found)
+    except ValueError:
+        is_whole = False
+    if not is_whole:
+        raise Refusal(f"{file} was changed, and cannot be read. Run its analysis again to restore it.")
 
 
 def level_changes(name: str, before: list[str], now: list[str]) -> Iterator[str]:

@@ -100,6 +100,8 @@ def _as_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: bo
             f"'{name}' holds numbers, but also {listing(map(repr, words))}. Correct those cells, or "
             f"{setting(name, 'missing', yaml_list(words[:8]))}, or `type: categorical` if its values are categories."
         )
+    if spec.type == "categorical" and (numbers % 1).any() and len(set(numbers)) < len({texts[at] for at in answers}):
+        return None  # as codes, 1.1 and 1.10 differ
     labels: dict[Code, str] = {n: label for c, label in raw.labels.items() if (n := as_number(spell(c))) is not None}
     return replace(raw, texts=None, labels=labels, values=np.append(numbers, np.nan)[_without_texts(raw, gaps).values])
 
@@ -112,8 +114,8 @@ def _drop_missing_numbers(name: str, raw: RawColumn, spec: VariableSpec) -> RawC
         numbers = {float(codes[index]) for index in named}
         if not named and not np.isnan(number := parse_numbers(name, [word], ".", None)[0]):
             numbers = {number} if np.isinf(number) else {number, single_precision(number)}
-        elif not named and raw.labels and f"declared: {word}" not in raw.missing:
-            _check_label_is_known(name, word, raw)
+        elif not named:
+            _check_missing_word(name, word, raw)
         ranges += [("declared", number, number) for number in numbers]
     values, labels = raw.values, raw.labels
     for kind, low, high in ranges:
@@ -125,9 +127,16 @@ def _drop_missing_numbers(name: str, raw: RawColumn, spec: VariableSpec) -> RawC
     return replace(raw, values=values, labels=labels)
 
 
-def _check_label_is_known(name: str, word: str, raw: RawColumn) -> None:
-    """A misspelt label under `missing` would leave its code in the data."""
-    if not MISSING_AMONG_NUMBERS.fullmatch(word) and not any(fold(word) in fold(reason) for reason in raw.missing):
+def _check_missing_word(name: str, word: str, raw: RawColumn) -> None:
+    """A misspelt label or a range under `missing` would leave its codes in the data."""
+    if MISSING_AMONG_NUMBERS.fullmatch(word) or any(fold(word) in fold(reason) for reason in raw.missing):
+        return
+    if re.search("[0-9]", word):
+        raise Refusal(
+            f"variables.{name}.missing: '{word}' is not a number. List each code, as in `missing: [97, 98, 99]`; "
+            "to leave out a range, use `keep`."
+        )
+    if raw.labels:
         raise Refusal(f"variables.{name}.missing: '{word}' is none of its labels ({listing(raw.labels.values())}).")
 
 

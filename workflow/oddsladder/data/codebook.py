@@ -12,6 +12,12 @@ def codebook(selection: Selection) -> list[Row]:
     return [row for variable in selection.variables.values() for row in _entries(variable, selection)]
 
 
+def value_range(variable: Variable) -> Row:
+    if variable.levels or variable.is_missing().all():
+        return {}
+    return {"minimum": float(np.nanmin(variable.values)), "maximum": float(np.nanmax(variable.values))}
+
+
 def _entries(variable: Variable, selection: Selection) -> list[Row]:
     is_identifier = variable.name in selection.wanted.identifiers
     kind = "identifier" if is_identifier else "categorical" if variable.levels else "numeric"
@@ -20,6 +26,7 @@ def _entries(variable: Variable, selection: Selection) -> list[Row]:
     rows: list[Row] = [
         {
             "entry": "values",
+            **({} if is_identifier else value_range(variable)),
             "count": int(np.count_nonzero(is_present)),
             "count_in_sample": int(np.count_nonzero(is_present & selection.is_kept)),
             "note": " ".join(notes + ([] if is_identifier else list(variable.notes))),

@@ -71,11 +71,13 @@ class Dataset:
             read = self.source.read(list(dict.fromkeys(columns.values())), as_text)
             if not len(next(iter(read.values())).values):
                 raise Refusal(f"{self.origin} has column names but no rows.")
+            _check_last_row(read, self.origin)
             self._raw |= {name: read[column] for name, column in columns.items()}
 
     def _needs_spelling(self, name: str) -> bool:
-        listed = [as_number(word) for word in self.study.variables.get(name, _PLAIN).levels or ()]
-        return len(set(listed)) < len(listed)
+        spec = self.study.variables.get(name, _PLAIN)
+        listed = [as_number(word) for word in spec.levels or ()]
+        return spec.type == "categorical" or len(set(listed)) < len(listed)
 
     def variable(self, name: str, identifiers: Collection[str] = ()) -> Variable:
         key = (name, name in identifiers)
@@ -173,11 +175,27 @@ class Dataset:
             )
 
 
+def _check_last_row(columns: dict[str, RawColumn], origin: str) -> None:
+    """A spreadsheet's row of sums must not pass for an observation."""
+    known = [raw.values for raw in columns.values() if raw.texts is None and not np.isnan(raw.values[-1])]
+    for values in known:
+        if not np.isclose(values[-1], np.nansum(values[:-1], dtype=float), rtol=1e-9, atol=0):
+            return
+    if any(np.count_nonzero(values > 0) > 10 and values[-1] > 2 * np.nanmax(values[:-1]) for values in known):
+        raise Refusal(f"the last row of {origin} is the sum of the rows above it. Remove that total from the file.")
+
+
 def for_new_rows(source: Source, study: Study, origin: str) -> Dataset:
     """Columns as the study cleans them. Nothing is derived, because means and spreads must be the fit's own."""
-    plain = {
-        name: spec.model_copy(update={"reference": None})
-        for name, spec in study.variables.items()
-        if spec.formula is None
-    }
+    plain = {name: _as_new(spec) for name, spec in study.variables.items() if spec.formula is None}
     return Dataset(source, study.model_copy(update={"variables": plain}), origin)
+
+
+def _as_new(spec: VariableSpec) -> VariableSpec:
+    """New rows may give a level by its code or by its label, and are matched with the fit's own levels later."""
+    changes: dict[str, object] = {"reference": None}
+    if isinstance(spec.levels, dict):
+        changes["levels"] = {word: word for word in spec.levels.values() if as_number(word) is None} | spec.levels
+    elif spec.levels and not spec.cuts:
+        changes |= {"levels": None, "type": spec.type or "categorical", "missing": spec.missing or ()}
+    return spec.model_copy(update=changes)

@@ -11,7 +11,7 @@ from oddsladder.arrays import Array
 from oddsladder.data.raw import Code
 from oddsladder.data.variable import Level, matching
 from oddsladder.errors import Refusal, listing
-from oddsladder.text import as_number, fold, setting, spell, yaml_list
+from oddsladder.text import as_number, fold, setting, spell, yaml_list, yaml_word
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,11 @@ def listed_levels(
             own, codes, counts = [len(codes)], [*codes, number], np.append(counts, 0)
         members.setdefault(label or word, []).extend(own)
     unlisted = [code for index, code in enumerate(codes) if counts[index] and index not in claimed]
+    if len(unlisted) == np.count_nonzero(counts) > 1:
+        raise Refusal(
+            f"variables.{name}.levels: none of these is a value of '{name}', which holds {listing(map(spell, unlisted))}. "
+            f"To name its values, write `levels: {{{yaml_word(unlisted[0])}: a label, ...}}`."
+        )
     if unlisted:
         shown = listing(f"'{spell(code)}'" + (f" ({labels[code]})" if code in labels else "") for code in unlisted)
         raise Refusal(

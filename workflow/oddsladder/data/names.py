@@ -30,6 +30,10 @@ class Names:
         if not found:
             known = [column for group in self._alike.values() for column in group if column]
             hint = suggestion(name, [*known, *self.derived]) or f" Its columns are {listing(known, 12)}."
+            if "," in name and all(part.strip() in self for part in name.split(",")):
+                hint = f" A list needs brackets: [{name}]."
+            elif fold(name) in ("false", "no", "none", "null"):
+                hint = " For none, write []."
             raise Refusal(f"{self.origin} has no column '{name}'.{hint}")
         if len(found) > 1:
             raise Refusal(f"{self.origin} has {len(found)} columns named '{name}'. Rename all but one of them.")

@@ -11,6 +11,7 @@ from oddsladder.errors import Refusal
 from oddsladder.text import NUMBER
 
 MISSING_AMONG_NUMBERS = re.compile(r"(?i)na|n/a|nan|null|\.[a-z_]?|#n/a|#null!|<na>")
+UNKNOWN_MARK = "?"  # in place of a likely decimal mark, where even 1.234 could be either
 _INFINITE = re.compile(r"(?i)[+-]?inf(inity)?")
 _UNIT = re.compile(r"[$€£¥₹%]")
 _GROUPED = {
@@ -24,7 +25,7 @@ _NAMED_DAYS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y", "%d
 
 def _read(text: str, decimal: str) -> float:
     text = _UNIT.sub("", text.translate(_TIDY)).strip()
-    if text[:1] == "(" and text[-1:] == ")":
+    if text[:1] == "(" and text[-1:] == ")" and not text[1:-1].isdigit():  # accountants' negatives; (1) is a code
         text = "-" + text[1:-1]
     if _GROUPED[decimal].fullmatch(text):
         text = re.sub(r"[, '’]" if decimal == "." else r"[. '’]", "", text)
@@ -44,21 +45,23 @@ def _proven_mark(readings: dict[str, Array]) -> str | None:
 
 
 def likely_decimal(cells: Iterable[str]) -> str | None:
-    """The decimal mark that more of these cells are numbers with."""
-    return _proven_mark(_readings({cell for cell in cells if "." in cell or "," in cell}))
+    """The decimal mark that some of these cells prove, unless others prove the opposite."""
+    point, comma = (~np.isnan(each) for each in _readings({c for c in cells if "." in c or "," in c}).values())
+    proven = [mark for mark, own, other in ((".", point, comma), (",", comma, point)) if (own & ~other).any()]
+    return proven[0] if len(proven) == 1 else None
 
 
 def parse_numbers(name: str, texts: list[str], decimal: str | None, likely: str | None) -> Array:
     """Each text as a number, or NaN where it is none."""
-    if decimal is None and all(map(NUMBER.fullmatch, texts)) and likely != ",":
+    if decimal is None and all(map(NUMBER.fullmatch, texts)) and likely in (".", None):
         return np.array(texts, dtype=float)
     readings = _readings(texts)
-    mark = decimal or _proven_mark(readings) or likely
+    mark = decimal or _proven_mark(readings) or (None if likely == UNKNOWN_MARK else likely)
     differing = np.flatnonzero(np.abs(np.nan_to_num(readings["."]) - np.nan_to_num(readings[","])) > 0)
-    if mark is None and any("," in texts[index] for index in differing):
-        example = next(texts[index] for index in differing if "," in texts[index])
+    doubtful = [texts[index] for index in differing if "," in texts[index] or likely == UNKNOWN_MARK]
+    if mark is None and doubtful:
         raise Refusal(
-            f"in '{name}', the comma in '{example}' could mark decimals or thousands. "
+            f"in '{name}', the mark in '{doubtful[0]}' could be for decimals or thousands. "
             'Under `data:` add `decimal: ","` or `decimal: "."`, as in `data: {path: FILE, decimal: ","}`.'
         )
     numbers = readings[mark or "."]

@@ -1,5 +1,6 @@
 """Chooses the rows of a sample, and records where the others went."""
 
+import ast
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -162,6 +163,12 @@ class Selection:
 def _clean_all(dataset: Dataset, wanted: Request) -> dict[str, Variable]:
     dataset.load(wanted.carried)
     problems = Problems()
+    for condition in dataset.study.keep:
+        for node in ast.walk(expressions.parse(condition)):
+            if isinstance(node, ast.Compare) and not all(
+                name in dataset.names for side in node.comparators for name in expressions.names(side)
+            ):
+                problems.add(f"keep: in `{condition}`, a level needs quotes, as in \"rank == 'Professor'\".")
     variables: dict[str, Variable] = {}
     for name in wanted.carried:
         if _parents_are_known(dataset, name, variables):

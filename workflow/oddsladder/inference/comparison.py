@@ -15,7 +15,10 @@ def comparable_sets(fits: Fits) -> list[list[str]]:
     for name, fit in fits.items():
         if fit["status"] != "not_estimable":
             sets.setdefault(
-                repr((fit["outcome"], fit["form"]["response"], fit["rows"], fit["n"], fit["design"])), []
+                repr(
+                    (fit["outcome"], fit["alternative"], fit["form"]["response"], fit["rows"], fit["n"], fit["design"])
+                ),
+                [],
             ).append(name)
     return list(sets.values())
 

@@ -101,8 +101,9 @@ def _aligned(given: Variable, known: Variable, must_occur: bool) -> Array:
             if each.label == level.label and level.label != spell(level.codes[0])
         ]
         position = by_label[0] if by_label else known.match_level(level.label) if count else None
-        positions.append(-1 if position is None else position)
-        if count and (position is None or (must_occur and position not in occurring)):
+        # A level that the file had, but the sample did not, has no estimate: its rows get a note.
+        positions.append(-1 if position is None or (must_occur and position not in occurring) else position)
+        if count and position is None:
             unknown.append(repr(level.label))
     if unknown:
         raise Refusal(

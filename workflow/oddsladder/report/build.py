@@ -25,6 +25,7 @@ from oddsladder.report.sections.data import data_section
 from oddsladder.report.sections.methods import methods_sections
 from oddsladder.report.sections.models import model_key, models_section
 from oddsladder.report.sections.summary import main_choice, summary_section
+from oddsladder.report.view import View
 from oddsladder.spec.schema import SECTIONS
 from oddsladder.storage.results import Results, Row
 
@@ -32,11 +33,8 @@ from oddsladder.storage.results import Results, Row
 def build_body(results: Results, outcome: str) -> list[Section]:
     """Everything that follows from the results alone, so not the title, the user's text or the manifest."""
     fits = [results.fit(name) for name in results.models]
-    label = (
-        "Chosen alternative"
-        if any(fit["cases"] and fit["outcome"] == outcome for fit in fits)
-        else results.label(outcome)
-    )
+    labels = [View(results, name).outcome for name in results.models if results.fit(name)["outcome"] == outcome]
+    label = labels[0] if labels else results.label(outcome)
     chosen = main_choice(results, outcome)
     methods, references = methods_sections(results)
     sections = [

@@ -20,15 +20,14 @@ def readings(view: View, most: int | None = None) -> list[str]:
             found.append((strength, f"{_subject(view, term, level)} {_predicate(view, term, rows)}."))
         else:
             unclear.append(view.column_label(term, level))
-    joint = _joint_terms(view)
     if most is not None:
-        return [text for _, text in sorted(found, key=lambda each: -each[0])[:most]] or joint[:most]
+        return [text for _, text in sorted(found, key=lambda each: -each[0])[:most]]
     closing = (
         f"The direction is not settled for {numbers.series(unclear)}: "
         f"{'its interval covers' if len(unclear) == 1 else 'their intervals cover'} both higher and lower values. "
         "That is not evidence that there is no association."
     )
-    return [text for _, text in found] + joint + [closing] * bool(unclear)
+    return [text for _, text in found] + joint_readings(view) + [closing] * bool(unclear)
 
 
 def _subject(view: View, term: str, level: str) -> str:
@@ -70,6 +69,7 @@ def _single(view: View, term: str, row: Row) -> str:
         among = {"hurdle": " among those above zero", "inflated": " among those who are not structural zeros", "": ""}[
             kind
         ]
+        size = _size(view, term, row, "untruncated rate ratio") if kind == "hurdle" else size
         return f"a {_way(row)} count of {view.outcome}{among} ({size})"
     if view.family in ("multinomial", "conditional"):
         what = f"“{equation}” rather than “{base}”" if equation else "an alternative being chosen"
@@ -129,7 +129,7 @@ def _by_split(view: View, term: str, rows: list[Row]) -> str:
     return f"goes with {_way(first)} levels at {len(clear)} of the {len(rows)} splits, most strongly with {at(strongest)}. {rest}"
 
 
-def _joint_terms(view: View) -> list[str]:
+def joint_readings(view: View) -> list[str]:
     """A variable that enters through several terms has no one coefficient to read."""
     shared = [term for term in grouped(view.slopes, "term") if not view.terms[term]["stands_alone"]]
     sentences = []

@@ -68,7 +68,10 @@ class View:
 
     @property
     def outcome(self) -> str:
-        return self.results.label(self.fit["outcome"])
+        alternative = self.fit["alternative"]
+        return (
+            f"the chosen {self.results.label(alternative)}" if alternative else self.results.label(self.fit["outcome"])
+        )
 
     @property
     def level(self) -> str:

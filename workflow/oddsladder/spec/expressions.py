@@ -26,6 +26,8 @@ def parse(text: str) -> ast.expr:
     """A tree that holds only the allowed constructs, with column names restored."""
     if len(text) > limits.EXPRESSION_CHARACTERS:
         raise Refusal(f"an expression is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} characters.")
+    if date := re.search(r"(?<![\w'\"`])[0-9]{4}-[0-9]{2}-[0-9]{2}\b", text):
+        raise Refusal(f"in `{text}`, the date would be read as a subtraction. Put it in quotes: '{date[0]}'.")
     quoted: dict[str, str] = {}
 
     def translate(token: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from oddsladder import limits
 from oddsladder.errors import Refusal, suggestion
+from oddsladder.spec.paths import DATA_SUFFIXES
 from oddsladder.spec.schema import Analysis, DataFile, DesignSpec, ModelSpec, ReportSpec, VariableSpec
 from oddsladder.text import decode
 
@@ -17,9 +18,19 @@ Spec = TypeVar("Spec", bound=BaseModel)
 _SECTIONS: dict[str, type[BaseModel]] = {"data": DataFile, "design": DesignSpec, "report": ReportSpec}
 _NAMED_SECTIONS: dict[str, type[BaseModel]] = {"variables": VariableSpec, "models": ModelSpec}
 _EXPECTED = {"tuple_type": "a list", "dict_type": "a mapping", "model_type": "a mapping", "string_type": "one value"}
+_FORMS = {
+    "models": "models: {NAME: {family: ordered}}",
+    "variables": "variables: {NAME: {type: categorical}}",
+    "random": "random: {GROUP: []}",
+    "design": "design: {weight: COLUMN}",
+    "profiles": "profiles: {NAME: {age: 30}}",
+    "predictors": 'predictors: [a, b, "a:b"]',
+}
 
 
 def load(path: Path) -> Analysis:
+    if path.suffix.lower() in DATA_SUFFIXES:
+        raise Refusal("this is a data file, not an analysis file. Make one from it with `oddsladder init`.")
     document = _parse(read_text(path))
     if not isinstance(document, dict):
         raise Refusal("an analysis file needs the keys `data`, `outcome` and `predictors`, one a line.")
@@ -45,6 +56,10 @@ def _parse(text: str) -> Any:
         for event in yaml.parse(text, Loader=loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             _check_depth(depth)
+            if getattr(event, "tag", None) == "!":
+                raise Refusal(
+                    f"line {event.start_mark.line + 1}: YAML would drop the leading '!'. Write `not` instead."
+                )
         root = yaml.compose(text, Loader=loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
@@ -121,6 +136,10 @@ def _explain(kind: type[BaseModel], detail: Any) -> str:
                 kind = _NAMED_SECTIONS[path[0]]
             elif len(path) > 1:
                 kind = _SECTIONS[path[-2]]
+            elif path[0] in _keys(DesignSpec):
+                return f"this key goes under `design`, as in `design: {{{path[0]}: ...}}`."
+            elif path[0] in _keys(ModelSpec):
+                return f"this key goes in a model, as in `models: {{NAME: {{{path[0]}: ...}}}}`."
             return "unknown key." + (suggestion(path[-1], _keys(kind)) or f" Choose from {', '.join(_keys(kind))}.")
         case "missing":
             return f"this key is required. Add `{path[-1]}: ...`."
@@ -131,5 +150,10 @@ def _explain(kind: type[BaseModel], detail: Any) -> str:
             return f"'{given}' is not one of {', '.join(choices)}.{suggestion(str(given), choices)}"
     shown = f"{given!r:.80}"
     if detail["type"] in _EXPECTED:
-        return f"expected {_EXPECTED[detail['type']]}, but found {shown}."
+        form = _FORMS.get(path[0] if len(path) == 2 and path[0] in _NAMED_SECTIONS else path[-1])
+        return f"expected {_EXPECTED[detail['type']]}, but found {shown}." + (f" Write it as `{form}`." if form else "")
+    if detail["type"] == "too_short":
+        return "it is empty. Fill it in, or leave the key out."
+    if detail["type"].endswith("_parsing") and detail["type"] != "bool_parsing":
+        return f"expected a plain {'whole ' * detail['type'].startswith('int')}number, but found {shown}."
     return f"{detail['msg'][0].lower()}{detail['msg'][1:]}, but found {shown}."

@@ -4,6 +4,11 @@ from pathlib import Path
 
 from oddsladder.errors import Refusal, suggestion
 
+STATISTICAL = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".dat")
+DATA_SUFFIXES = (*STATISTICAL, *WORKBOOKS, *DELIMITED, ".parquet", ".pq")
+
 
 def locate(folder: Path, written: str) -> Path:
     path = folder / Path(written).expanduser()

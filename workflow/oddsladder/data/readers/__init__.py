@@ -7,13 +7,9 @@ from pathlib import Path
 
 from oddsladder.data.raw import RawColumn, Source
 from oddsladder.errors import Refusal
-from oddsladder.spec.paths import locate
+from oddsladder.spec.paths import DATA_SUFFIXES, DELIMITED, STATISTICAL, WORKBOOKS, locate
 from oddsladder.spec.schema import DataFile
 
-STATISTICAL = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".dat")
-PARQUET = (".parquet", ".pq")
 _OPTIONS = {
     "sheet": WORKBOOKS,
     "header_row": WORKBOOKS + DELIMITED,
@@ -28,8 +24,10 @@ def open_source(options: DataFile, folder: Path, expected: Collection[str] = ())
     """`expected` names help to find the sheet and the header row."""
     path = locate(folder, options.path)
     suffix = path.suffix.lower()
-    if suffix not in (known := STATISTICAL + WORKBOOKS + DELIMITED + PARQUET):
-        raise Refusal(f"data: cannot tell the format of '{path.name}'. Its name must end in one of {', '.join(known)}.")
+    if suffix not in DATA_SUFFIXES:
+        raise Refusal(
+            f"data: cannot tell the format of '{path.name}'. Its name must end in one of {', '.join(DATA_SUFFIXES)}."
+        )
     for key, suffixes in _OPTIONS.items():
         if getattr(options, key) is not None and suffix not in suffixes:
             raise Refusal(f"data.{key}: this key has no meaning for a {suffix} file. Remove it.")

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from oddsladder.arrays import compact
-from oddsladder.data.numbers import likely_decimal
+from oddsladder.data.numbers import UNKNOWN_MARK, likely_decimal
 from oddsladder.data.raw import RawColumn
-from oddsladder.data.readers.header import HEAD_ROWS, filled, find_header, footer_rows, matches
+from oddsladder.data.readers.header import HEAD_ROWS, filled, find_header, first_data_row, footer_rows, matches
 from oddsladder.errors import Refusal
 from oddsladder.spec.schema import DataFile
 from oddsladder.text import decode
@@ -37,22 +37,42 @@ class DelimitedFile:
         self.separator = given or max(_SEPARATORS, key=lambda separator: _fitness(head, separator, expected))
         rows = _rows(head, self.separator, HEAD_ROWS + (options.header_row or 0))
         header = find_header(rows, options.header_row, expected)
-        body = [row for row in rows[header + 1 :] if filled(row)]
-        self.names = [name.strip() for name in rows[header]]
-        if body and all(len(row) == len(self.names) + 1 and row[-1].strip() for row in body[:-1] or body):
-            self._add_row_names(body)
-        self.decimal = options.decimal
-        self.likely_decimal = likely_decimal(cell for row in body for cell in row[:200])
+        self.names, first = [name.strip() for name in rows[header]], first_data_row(rows, header)
+        body = [row for row in rows[first:] if filled(row)]
+        self.decimal, self.likely_decimal = options.decimal, _file_decimal(self.separator, body)
         self.is_padded = self.separator == " " or f'{self.separator} "' in head
         self.has_quotes = '"' in text
         start = io.StringIO(head, newline="")
-        list(islice(csv.reader(start, delimiter=self.separator, skipinitialspace=True), header + 1))
-        self.body = text[start.tell() : self._end_of_table(text, start.tell())].encode()
-
-    def _add_row_names(self, body: list[list[str]]) -> None:
-        """R's write.table starts each row with a unique name that the header lacks."""
-        if len({row[0] for row in body}) == len(body):
+        list(islice(csv.reader(start, delimiter=self.separator, skipinitialspace=True), first))
+        if self._has_row_names(body, is_quoted=head[start.tell() :].startswith('"')):
             self.names.insert(0, "")
+        self.body = text[start.tell() : self._end_of_table(text, start.tell())].encode()
+        if self.has_quotes and any(line.count(b'"') % 2 for line in io.BytesIO(self.body)):
+            self._check_quotes()
+
+    def _has_row_names(self, body: list[list[str]], is_quoted: bool) -> bool:
+        """R's write.table starts each row with a unique, quoted name that the header lacks."""
+        is_wider = all(len(row) == len(self.names) + 1 and row[-1].strip() for row in body[:-1] or body)
+        return is_quoted and is_wider and len({row[0] for row in body}) == len(body) > 0
+
+    def _check_quotes(self) -> None:
+        """A quote that is never closed makes the rows after it part of one cell."""
+        reader = csv.reader(
+            io.StringIO(self.body.decode(), newline=""), delimiter=self.separator, skipinitialspace=True
+        )
+        for number, row in enumerate(reader, 1):
+            for cell in filter(lambda cell: "\n" in cell or "\r" in cell, row):
+                later = [line for line in cell.splitlines()[1:] if line.strip()]
+                rows = [
+                    line
+                    for line in later
+                    if line.count(self.separator) >= len(self.names) - 1 and re.search("[0-9]", line)
+                ]
+                if len(rows) > len(later) / 2 or (len(later) > 50 and len(rows) > 10):
+                    raise Refusal(
+                        f"row {number} under the header opens a quote that it does not close, which would swallow the "
+                        f"{len(later):,} lines after it. Close or remove that quote."
+                    )
 
     def _end_of_table(self, text: str, start: int) -> int:
         lines = io.StringIO(text[max(start, len(text) - 200_000) :], newline="").readlines()[-_TAIL_ROWS:]
@@ -114,23 +134,29 @@ class DelimitedFile:
                 continue
             if len(row) == 1 and width > 1 and row[0].startswith("#"):
                 continue
-            if filled(row[width:]) or any(cell.count("\n") > 50 for cell in row[-1:] if len(row) < width):
+            if filled(row[width:]):
                 raise Refusal(
                     f"row {number} under the header has {len(row)} fields, but the header has {width}. Put quotes around "
-                    f"text that holds {self.separator!r} and close every quote, or set `separator` or `header_row`."
+                    f"text that holds {self.separator!r}, or set `separator` or `header_row`."
                 )
             for column, position in zip(columns, positions, strict=True):
                 column.append(row[position] or None if position < len(row) else None)
         return [pa.chunked_array([column], pa.string()) for column in columns]
 
     def _column(self, cells: pa.ChunkedArray, as_text: bool) -> RawColumn:
-        if not as_text and "," not in (self.decimal, self.likely_decimal) and (numbers := _plain_numbers(cells)):
+        if not as_text and (self.decimal or self.likely_decimal) in (".", None) and (numbers := _plain_numbers(cells)):
             return numbers
         encoded = pc.dictionary_encode(cells).combine_chunks()
         positions = compact(encoded.indices.fill_null(-1).to_numpy())
         return RawColumn(
             positions, encoded.dictionary.to_pylist(), decimal=self.decimal, likely_decimal=self.likely_decimal
         )
+
+
+def _file_decimal(separator: str, rows: list[list[str]]) -> str | None:
+    """Commas inside a comma-separated file's cells are as often lists, and semicolons go with either mark."""
+    likely = likely_decimal(cell for row in rows for cell in row[:200])
+    return None if separator == likely else likely or (UNKNOWN_MARK if separator == ";" else None)
 
 
 def _plain_numbers(cells: pa.ChunkedArray) -> RawColumn | None:

@@ -8,7 +8,8 @@ from oddsladder.errors import Refusal
 from oddsladder.text import as_number, fold
 
 HEAD_ROWS = 200
-_TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|summe|gesamt|mean|average)\s*:?\s*")
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|summe|gesamt)\b[\s:]*(\(.*\))?")
+_NOTE = re.compile(r"(?i)[#*(]|(source|notes?|quelle|generated|exported|downloaded)\b|.*\b(rows?|records?)\b")
 
 
 def filled(row: Sequence[str]) -> int:
@@ -44,20 +45,23 @@ def _has_number(row: Sequence[str]) -> bool:
     return any(as_number(cell.replace(",", ".")) is not None for cell in row)
 
 
+def first_data_row(rows: Sequence[Sequence[str]], header: int) -> int:
+    """Qualtrics puts each question's text and its import code under the names."""
+    codes = (at for at in range(header + 1, min(header + 3, len(rows))) if "".join(rows[at]).startswith('{"ImportId"'))
+    return next(codes, header) + 1
+
+
 def footer_rows(tail: Sequence[Sequence[str]], width: int) -> int:
     """How many of the last rows are a total or notes under the table, and no data."""
-    count = 0
+    start = len(tail)
     for position in range(len(tail) - 1, -1, -1):
         row = tail[position]
-        first = next((cell for cell in row if cell.strip()), "")
-        is_note = (
-            filled(row) == 1
-            and width > 2
-            and row[0] == first
-            and bool(re.search(r"[^\W\d].*[ :]|^#|rows?\b", first.strip()))
-        )
+        first = next((cell.strip() for cell in row if cell.strip()), "")
+        is_lone_text = filled(row) == 1 and width > 1 and bool(row[0].strip()) and as_number(first) is None
         is_total = _TOTAL.fullmatch(first) and not any(first in earlier for earlier in tail[:position])
-        if filled(row) and not is_note and not is_total:
+        if filled(row) and not is_total and not is_lone_text:
             break
-        count += 1
-    return count
+        # Other lone text may be a row with only its first cell filled, unless a gap sets it apart.
+        if not is_lone_text or _NOTE.match(first):
+            start = position
+    return len(tail) - start

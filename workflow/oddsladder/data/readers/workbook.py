@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 from oddsladder.arrays import compact
 from oddsladder.data.numbers import likely_decimal
 from oddsladder.data.raw import RawColumn
-from oddsladder.data.readers.header import HEAD_ROWS, filled, find_header, footer_rows, matches
+from oddsladder.data.readers.header import HEAD_ROWS, filled, find_header, first_data_row, footer_rows, matches
 from oddsladder.errors import Refusal, listing, suggestion
 from oddsladder.spec.schema import DataFile
 from oddsladder.text import fold, spell, yaml_word
@@ -35,7 +35,7 @@ class Workbook:
         head = _texts(rows[: HEAD_ROWS + (options.header_row or 0)])
         header = find_header(head, options.header_row, expected)
         self.names = [name.strip() for name in head[header]]
-        body = rows[header + 1 :]
+        body = rows[first_data_row(head, header) :]
         body = body[: len(body) - footer_rows(_texts(body[-20:]), filled(self.names))]
         self.rows = [row for row in body if row != rows[header] and any(str(cell).strip() for cell in row)]
         self.decimal = options.decimal
@@ -55,6 +55,16 @@ class Workbook:
         return RawColumn(compact(positions), list(found), decimal=self.decimal, likely_decimal=mark)
 
 
+def _cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    """A cell merged down a column is the value of every row that it covers."""
+    sheet = book.get_sheet_by_name(name)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if top < len(rows) and left < len(rows[top]) else ():
+            row[left] = rows[top][left]
+    return rows
+
+
 def _choose_sheet(book: CalamineWorkbook, sheet: str | None, expected: Collection[str]) -> list[list[Any]]:
     names = book.sheet_names
     if sheet is not None:
@@ -62,9 +72,9 @@ def _choose_sheet(book: CalamineWorkbook, sheet: str | None, expected: Collectio
         chosen = (by_number | {fold(name): name for name in names}).get(fold(sheet))
         if chosen is None:
             raise Refusal(f"there is no sheet '{sheet}'.{suggestion(sheet, names)} Its sheets are {listing(names)}.")
-        return book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
+        return _cells(book, chosen)
     visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible] or names
-    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in visible}
+    sheets = {name: _cells(book, name) for name in visible}
 
     def fitness(rows: list[list[Any]]) -> int:
         head = _texts(rows[:50])

@@ -17,7 +17,7 @@ def recommendation(results: Results, choice: Row) -> str:
         "parallel": "It is the simplest, and its parallel lines are not rejected.",
         "not_parallel": "It allows for slopes that are not parallel.",
         "no_better": "The test rejects its parallel lines, so read its slopes as averages over the splits. No sound model here frees them; consider “scale”, or family multinomial.",
-        "bic": "It has the lowest BIC.",
+        "bic": "No sound model here has a lower BIC.",
         "only": "It is the only sound model of this outcome on these rows.",
         "first": f"It is listed first, and nothing here ranks the models. {view.fit['not_comparable']}",
     }[choice["basis"]]

@@ -56,7 +56,11 @@ def _reading(results: Results, outcome: str, tests: dict[str, Row]) -> Paragraph
         )
     if rest := [name for name in known if name not in clear]:
         sentences.append(f"The data do not settle whether {outcome} differs by {numbers.series(rest, 'or')}.")
-    return Paragraph(" ".join([*sentences, "These comparisons do not adjust for the other predictors."]))
+    sentences += ["These comparisons do not adjust for the other predictors."] * bool(known)
+    sentences += [
+        f"{results.label(name)} cannot be tested. {test['reason']}" for name, test in tests.items() if test["reason"]
+    ]
+    return Paragraph(" ".join(sentences))
 
 
 def _figure(results: Results, outcome: str, counts: dict[str, list[Row]], is_ordered: bool) -> list[Block]:
@@ -70,7 +74,7 @@ def _figure(results: Results, outcome: str, counts: dict[str, list[Row]], is_ord
         rows, list(zip(levels, colours(len(levels), is_ordered), strict=True)), "Share within the level"
     )
     alt = f"Stacked bars of the shares of {outcome} within each level of {numbers.series(map(results.label, counts))}."
-    return figures("outcome-by-predictor", charts, f"{outcome} by predictor, in percent.", alt)
+    return figures("outcome-by-predictor", charts, f"Shares of {outcome} by predictor, in percent.", alt)
 
 
 def _tests_table(results: Results, outcome: str, tests: dict[str, Row]) -> Table:
@@ -129,4 +133,4 @@ def _crosstab(label: str, outcome: str, counts: list[Row], tests: list[Row]) -> 
         if test["test"] != "likelihood_ratio" or test["p_value"] is not None
     ]
     header = [line("", Cell(outcome, span=len(columns)), ""), line(label, *columns, "Total")]
-    return Table(f"{outcome} by {label}", header, lines, [key, " ".join(found)], _SOURCES)
+    return Table(f"Counts of {outcome} by {label}", header, lines, [key, " ".join(found)], _SOURCES)

@@ -124,7 +124,7 @@ def _tests(results: Results, views: list[View]) -> Iterator[str]:
                 yield "Because a middle level is thin, its p-value is from outcomes simulated under the ordered model."
         if "brant" in done:
             yield "Brant’s test (Brant 1990), which compares separate binary fits, is shown beside it."
-        if view.fit.get("searched"):
+        if view.fit.get("searched") and view.table("selection"):
             yield "Free slopes were chosen by backward Wald tests (Williams 2006); intervals and p-values do not allow for that choice."
         if any(row["p_value"] is not None for row in view.table("iia")):
             yield "Independence of irrelevant alternatives was checked with a sandwich form of the specification test (Hausman and McFadden 1984)."

@@ -2,7 +2,7 @@
 
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Bullets, Paragraph, Section
-from oddsladder.report.readings import readings
+from oddsladder.report.readings import joint_readings, readings
 from oddsladder.report.sections.comparison import recommendation
 from oddsladder.report.sections.parallel_lines import verdict
 from oddsladder.report.view import View, grouped
@@ -45,10 +45,12 @@ def summary_section(results: Results, outcome: str) -> Section:
         sentences = [verdict(tested)] if tested and len(tested.fit["outcomes"]) > 2 else []
         sentences += [recommendation(results, choice)] if len(rivals) > 1 or not choice["model"] else []
         blocks += map(Paragraph, sentences)
-        if choice["model"] and (findings := readings(view, _FINDINGS)):
+        if findings := readings(view, _FINDINGS) if choice["model"] else []:
             held = ", with the other predictors held fixed" * (len(view.terms) > 1)
             blocks += [Paragraph(f"The clearest associations in the {view.title}{held}:"), Bullets(findings)]
-        elif choice["model"] and view.slopes:
+        joint = joint_readings(view) if choice["model"] else []
+        blocks += [Paragraph(" ".join(joint))] * bool(joint)
+        if choice["model"] and view.slopes and not findings and not joint:
             blocks.append(
                 Paragraph(
                     "No predictor's direction is settled by these data. That is not evidence that there is no association."
