@@ -84,7 +84,10 @@ def main() -> None:
                 timed.append((*map(float, printed.split()[-2:]), peer))
         theirs, their_loglik, peer = min(timed, default=(0, 0, ""))
         beside = (
-            f"{peer} | {theirs:.3g} | {theirs / seconds:.1f}× | {f'{goal}×' if goal else ''} | {loglik - their_loglik:.0e}"
+            (
+                f"{peer} | {theirs:.3g} | {theirs / seconds:.1f}× | {f'{goal}×' if goal else ''} | "
+                f"{loglik - their_loglik:.0e}"
+            )
             if timed
             else "| | | |"
         )

@@ -10,9 +10,9 @@ import pytest
 from helpers import SMALL, command, outputs, run, start
 from simulated import ROOT
 
-ANALYSIS = (
-    SMALL.replace("exports: []", "exports: [latex]")
-    + "design: {weight: w, strata: region}\nmodels: {my model: {family: partial, bootstrap: 60}, o: {family: ordered, predictors: [g, time]}}\n"
+ANALYSIS = SMALL.replace("exports: []", "exports: [latex]") + (
+    "design: {weight: w, strata: region}\nmodels: {my model: {family: partial, bootstrap: 60}, o: {family: "
+    "ordered, predictors: [g, time]}}\n"
 )
 
 
@@ -56,7 +56,10 @@ def test_a_cluster_gives_the_same_bytes(tmp_path):
     environment = install(tmp_path, "wheel")
     local, cluster = start(tmp_path / "local", ANALYSIS), start(tmp_path / "cluster", ANALYSIS)
     run(local, env=environment)
-    submit = f"sh -c 'echo $1 $2 $3 >> {tmp_path}/asked; sh $4 >/dev/null 2>&1; echo done' - {{threads}} {{resources.mem_mb}} {{resources.runtime}}"
+    submit = (
+        f"sh -c 'echo $1 $2 $3 >> {tmp_path}/asked; sh $4 >/dev/null 2>&1; echo done' - {{threads}} "
+        f"{{resources.mem_mb}} {{resources.runtime}}"
+    )
     options = [
         "--executor",
         "cluster-generic",

@@ -32,7 +32,7 @@ MEASURE = """<!DOCTYPE html><body><iframe style="width:%dpx;height:800px;border:
 const page = this.contentDocument; page.querySelectorAll('details').forEach(each => each.open = true);
 document.body.textContent = 'FOUND' + JSON.stringify({
   overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-  anchors: [...page.querySelectorAll('nav a')].filter(a => !page.getElementById(a.getAttribute('href').slice(1))).length,
+  anchors: [...page.querySelectorAll('nav a')].filter(a => !page.querySelector(a.getAttribute('href'))).length,
   images: [...page.images].filter(image => !image.naturalWidth || !image.alt).length,
   loaded: this.contentWindow.performance.getEntriesByType('resource').length})"></iframe>"""
 

@@ -62,4 +62,7 @@ def _changes(dataset: Dataset, results: Path) -> Iterator[str]:
                     # Beyond sampling noise: a recoding, or a missing code such as 999.
                     low, high = rows[0]["minimum"], rows[0]["maximum"]
                     if max(abs(ends["minimum"] - low), abs(ends["maximum"] - high)) > (high - low) / 2:
-                        yield f"'{name}' ran from {low:g} to {high:g}, and now from {ends['minimum']:g} to {ends['maximum']:g}."
+                        yield (
+                            f"'{name}' ran from {low:g} to {high:g}, and now from {ends['minimum']:g} to "
+                            f"{ends['maximum']:g}."
+                        )

@@ -58,6 +58,12 @@ def _changed_keys(before: Any, now: Any, path: str) -> Iterator[str]:
         yield f"{path}: {shown[0]!s:.150} -> {shown[1]!s:.150}"
 
 
+def _own_keys(manifest: Row, model: str) -> Row:
+    """Without those that the model takes from the top level."""
+    analysis = manifest["analysis"]
+    return {key: value for key, value in analysis["models"][model].items() if value != analysis.get(key, ())}
+
+
 def _inputs(first: Row, second: Row) -> Iterator[str]:
     if first["data"]["sha256"] != second["data"]["sha256"]:
         yield "data: " + " -> ".join(
@@ -65,19 +71,8 @@ def _inputs(first: Row, second: Row) -> Iterator[str]:
         )
     for key in [key for key in first["analysis"] if key not in ("name", "models")]:
         yield from _changed_keys(first["analysis"][key], second["analysis"].get(key), key)
-    for name, spec in first["analysis"]["models"].items():
-        inherited = [
-            key
-            for key in spec
-            if all(
-                each["analysis"]["models"].get(name, {}).get(key) == each["analysis"].get(key, ())
-                for each in (first, second)
-            )
-        ]
-        other = second["analysis"]["models"].get(name, spec)
-        yield from _changed_keys(
-            *({key: each[key] for key in each if key not in inherited} for each in (spec, other)), path=f"models.{name}"
-        )
+    for name in filter(second["analysis"]["models"].__contains__, first["analysis"]["models"]):
+        yield from _changed_keys(_own_keys(first, name), _own_keys(second, name), f"models.{name}")
     yield from _changed_keys(first["packages"], second["packages"], "version")
 
 
@@ -107,9 +102,11 @@ def _variables(old: Results, new: Results) -> Iterator[str]:
 
 
 def _test_change(what: str, before: Row | None, now: Row | None) -> Iterator[str]:
-    if before and now and None not in (before["p_value"], now["p_value"]):
-        if (before["p_value"] < SIGNIFICANCE) != (is_significant := now["p_value"] < SIGNIFICANCE):
-            yield f"{what} is {'now' if is_significant else 'no longer'} significant ({numbers.p_phrase(before['p_value'])} -> {numbers.p_phrase(now['p_value'])})"
+    if not before or not now or None in (before["p_value"], now["p_value"]):
+        return
+    if (before["p_value"] < SIGNIFICANCE) != (is_significant := now["p_value"] < SIGNIFICANCE):
+        change = " -> ".join(numbers.p_phrase(test["p_value"]) for test in (before, now))
+        yield f"{what} is {'now' if is_significant else 'no longer'} significant ({change})"
 
 
 def _crosstabs(old: Results, new: Results) -> Iterator[str]:

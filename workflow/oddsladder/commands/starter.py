@@ -26,7 +26,10 @@ _OUTCOME_LIKE = re.compile(r"(?i)^y$|outcome|rating|response|grade|satisf|opinio
 _SCALES = [
     [fold(word) for word in scale.split("|")]
     for scale in (
-        "strongly disagree|disagree|somewhat disagree|neither agree nor disagree|neutral|somewhat agree|agree|strongly agree",
+        (
+            "strongly disagree|disagree|somewhat disagree|neither agree nor disagree|neutral|somewhat "
+            "agree|agree|strongly agree"
+        ),
         "very dissatisfied|dissatisfied|somewhat dissatisfied|neutral|somewhat satisfied|satisfied|very satisfied",
         "very unlikely|unlikely|somewhat unlikely|neutral|somewhat likely|likely|very likely",
         "very poor|very bad|poor|bad|fair|good|very good|excellent",
@@ -126,7 +129,7 @@ def _restates(column: _Column, outcome: _Column) -> bool:
     if not column.values:  # the outcome may be its bands
         levels, numbers = outcome.variable.categorical().values, column.variable.values
         known = (levels >= 0) & ~column.variable.is_missing()
-        return np.count_nonzero(np.diff(levels[known][np.argsort(numbers[known])])) < len(outcome.values)
+        return int(np.count_nonzero(np.diff(levels[known][np.argsort(numbers[known])]))) < len(outcome.values)
     first, second = column.variable.categorical().values, outcome.variable.categorical().values
     pairs = np.unique((first.astype(np.int64) * 2**20 + second)[(first >= 0) & (second >= 0)])
     return len(pairs) <= max(len(column.values), len(outcome.values))
@@ -160,7 +163,10 @@ def _outcome_lines(outcome: _Column) -> tuple[dict[str, str], list[str]]:
     if variable.levels and not variable.is_ordered:
         if scale or len(outcome.values) == 2:
             return {"levels": yaml_list(scale or outcome.values)}, ladder
-        advice = f"# To fit the ordered models, remove `models` and list the levels, lowest first, under `variables`:\n#   {yaml_word(outcome.name)}: {{levels: {yaml_list(outcome.values[:20])}}}"
+        advice = (
+            "# To fit the ordered models, remove `models` and list the levels, lowest first, under `variables`:\n#   "
+            f"{yaml_word(outcome.name)}: {{levels: {yaml_list(outcome.values[:20])}}}"
+        )
         return {}, [
             "# The outcome is text with no known order, so it is treated as nominal.",
             advice,
@@ -205,7 +211,10 @@ def starter_file(data: Path, written_path: str, outcome_name: str | None) -> str
         ] * bool(column.missing)
         remarks += ["check that this runs from lowest to highest"] * ("levels" in keys)
         entries += [
-            f"  {yaml_word(column.name)}: {{{', '.join(f'{k}: {v}' for k, v in keys.items())}}}  # {' '.join('; '.join(remarks).split())}"
+            (
+                f"  {yaml_word(column.name)}: {{{', '.join(f'{k}: {v}' for k, v in keys.items())}}}  # "
+                f"{' '.join('; '.join(remarks).split())}"
+            )
         ] * bool(keys)
     others = [
         f"  # - {yaml_word(column.name)}  # {_description(column)}"

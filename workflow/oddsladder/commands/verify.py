@@ -56,7 +56,9 @@ def _differences(stored: Layout, fresh: Layout, before: dict[str, Any], now: dic
     present = {name for path in old.rglob("*") if is_own_file(name := path.relative_to(old).as_posix())}
     for name in sorted(present | now["results"].keys() | before["results"].keys()):
         if name not in now["results"] or name not in present:
-            yield f"{name} is {'missing from the stored results' if name not in present else 'not made by a fresh run'}."
+            yield (
+                f"{name} is {'missing from the stored results' if name not in present else 'not made by a fresh run'}."
+            )
             continue
         if (found := sha256(old / name)) != before["results"].get(name):
             yield f"{name} does not have the hash that the manifest records, so one of them was edited."

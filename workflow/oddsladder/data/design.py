@@ -77,14 +77,18 @@ class Design:
                 weight = 1.0 if self.sampling_weight is None else self.sampling_weight[rows] / self.weight_scale
                 yield strata[rows], chunk * weight, 1.0 if self.frequency is None else self.frequency[rows]
             return
+        cluster_strata = np.zeros(self.clusters, dtype=np.intp)
+        cluster_strata[self.cluster] = strata
+        yield cluster_strata, self.cluster_totals(scores, width), 1.0
+
+    def cluster_totals(self, scores: ScoreChunks, width: int) -> Array:
+        assert self.cluster is not None
         totals = np.zeros((width, self.clusters))
         for rows, chunk in scores:
             present, positions = np.unique(self.cluster[rows], return_inverse=True)
             weighted = chunk if self.weights is None else chunk * self.weights[rows]
             totals[:, present] += totals_by(positions, weighted, len(present))
-        cluster_strata = np.zeros(self.clusters, dtype=np.intp)
-        cluster_strata[self.cluster] = strata
-        yield cluster_strata, totals, 1.0
+        return totals
 
     def describe(self) -> dict[str, object]:
         spec = self.spec

@@ -83,7 +83,8 @@ def listed_levels(
     unlisted = [code for index, code in enumerate(codes) if counts[index] and index not in claimed]
     if len(unlisted) == np.count_nonzero(counts) > 1:
         raise Refusal(
-            f"variables.{name}.levels: none of these is a value of '{name}', which holds {listing(map(spell, unlisted))}. "
+            f"variables.{name}.levels: none of these is a value of '{name}', which holds "
+            f"{listing(map(spell, unlisted))}. "
             f"To name its values, write `levels: {{{yaml_word(unlisted[0])}: a label, ...}}`."
         )
     if unlisted:

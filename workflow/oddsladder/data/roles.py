@@ -55,8 +55,10 @@ def check_answers(variable: Variable, variables: Mapping[str, Variable]) -> None
             present = {code for code in suspects if (variable.values == code).any()}
         if codes := [code for code in suspects if code in present]:
             raise Refusal(
-                f"'{variable.name}' holds {listing(f'{spell(code)} ({suspects[code]})' for code in codes)}, which would "
-                f"count as an answer on its scale. To leave it out, {setting(variable.name, 'missing', yaml_list(codes))}"
+                f"'{variable.name}' holds {listing(f'{spell(code)} ({suspects[code]})' for code in codes)}, "
+                "which would "
+                "count as an answer on its scale. To leave it out, "
+                f"{setting(variable.name, 'missing', yaml_list(codes))}"
                 "; to keep it, `missing: []`."
             )
     derivation = variable.derivation
@@ -107,7 +109,8 @@ def check_ordered(outcome: Variable, variables: Mapping[str, Variable]) -> None:
         runs = np.split(codes, np.flatnonzero(np.diff(codes) > np.diff(codes).min() * 1.0001) + 1)
         strays = sorted(set(codes) - set(runs[np.argmax([len(run) for run in runs])]))
         raise Refusal(
-            f"the outcome '{name}' has unevenly spaced codes ({listing(map(spell, codes), 15)}). If some mean no answer, "
+            f"the outcome '{name}' has unevenly spaced codes ({listing(map(spell, codes), 15)}). If some "
+            "mean no answer, "
             f"{setting(name, 'missing', yaml_list(strays[:8]))}; if all are answers, "
             f"`levels: {yaml_list(codes[:20])}`; to make bands, `cuts`."
         )

@@ -103,7 +103,7 @@ def _sums_at_targets(
     if not targets:
         step = np.where(own > 0, np.minimum(move.step, _STEP * own), move.step) if move.is_relative else move.step
         targets = [own - step, own + step]
-        weights = (move.step / step) * (1 if weights is None else weights) if move.is_relative else weights
+        weights = np.asarray(move.step / step * (1 if weights is None else weights)) if move.is_relative else weights
     still: Array | slice = slice(None)
     if len(move.columns) > len(matrix) / 2:
         still = np.setdiff1d(np.arange(len(matrix)), move.columns)

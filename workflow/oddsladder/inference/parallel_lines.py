@@ -4,7 +4,7 @@ from oddsladder.arrays import Row
 from oddsladder.inference import score
 from oddsladder.inference.brant import separate_fits
 from oddsladder.inference.estimate import Estimate, equal_slopes_test, estimate
-from oddsladder.inference.verdicts import ALL, TESTS
+from oddsladder.inference.verdicts import ALL, BOOTSTRAP, TESTS
 from oddsladder.models.model import Model
 from oddsladder.models.solution import Solution
 from oddsladder.models.solve import nested_start, solve, solve_once
@@ -39,7 +39,7 @@ def parallel_lines_rows(fitted: Estimate, seed: int) -> list[Row]:
     if score.has_thin_middle(model):
         thin = "A middle level is thin, so the chi-square reference rejects too often."
         rows = [
-            row | {"caution": row["caution"] or thin} if row["reference"] in ("chi-square", "F") else row
+            row | {"caution": row["caution"] or thin} if row["reference"] not in ("", BOOTSTRAP) else row
             for row in rows
         ]
     return rows
@@ -71,10 +71,12 @@ def _score_rows(fitted: Estimate, groups: Groups, seed: int) -> list[Row]:
         found = score.efficient_score(model, fitted.theta, is_outer_product=True)
         tests = [found.test(columns) for columns in groups.values()]
     rows = [_row("score", group, test) for group, test in zip(groups, tests, strict=True)]
+    if found.by_cluster is not None:
+        rows = [row | {"reference": row["reference"] and "scaled chi-square"} for row in rows]
     if tests[0].exists and score.has_thin_middle(model) and score.can_simulate(model):
         for row, p_value in zip(rows, score.bootstrap_p_values(fitted, list(groups.values()), seed), strict=True):
             if row["reference"] and p_value == p_value:
-                row |= {"p_value": p_value, "reference": "parametric bootstrap"}
+                row |= {"p_value": p_value, "reference": BOOTSTRAP}
     return rows
 
 

@@ -82,7 +82,10 @@ class Means:
             leaders = ancestors(name, self.variables) & set(self.movers) - set(given) - set(self.model.encoder.inputs)
             if leaders and name in self.following and not self.following <= set(given):
                 raise Refusal(
-                    f"profiles.{profile}.{name}: other predictors are also computed from '{min(leaders)}'. Set that instead."
+
+                        f"profiles.{profile}.{name}: other predictors are also computed from '{min(leaders)}'. Set "
+                        "that instead."
+
                 )
             if name == self.model.spec.exposure and settings[name] <= 0:
                 raise Refusal(f"profiles.{profile}.{name}: an exposure must be positive.")

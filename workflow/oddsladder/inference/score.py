@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import chdtrc
 
 from oddsladder.arrays import Array
 from oddsladder.inference.estimate import Estimate, wald
@@ -27,11 +28,20 @@ class Score:
     model: Model
     values: Array
     variance: Array
+    by_cluster: Array | None = None  # each cluster's part of the score
 
     def test(self, columns: list[int]) -> Test:
         places = np.arange(len(self.values)).reshape(len(self.model.slopes), -1)
         own = places[np.searchsorted(self.model.slopes, columns)].ravel()
-        return wald(self.values[own], self.variance[np.ix_(own, own)], self.model.design)
+        variance = self.variance[np.ix_(own, own)]
+        test = wald(self.values[own], variance, self.model.design)
+        if self.by_cluster is None or not test.exists:
+            return test
+        # Each cluster's score is in its own variance, so the statistic spreads less than a chi-square, and would
+        # reject too rarely. Over random signs of those scores its mean is q, and its variance 2(q - sum of h²).
+        leverages = (self.by_cluster[own] * np.linalg.solve(variance, self.by_cluster[own])).sum(axis=0)
+        shrink = max(1 - float(leverages @ leverages) / len(own), 1e-3)
+        return replace(test, p_value=float(chdtrc(len(own) / shrink, test.statistic / shrink)))
 
 
 def efficient_score(model: Model, theta: Array, points: int | None = None, is_outer_product: bool = False) -> Score:
@@ -44,6 +54,9 @@ def efficient_score(model: Model, theta: Array, points: int | None = None, is_ou
     lengths = np.sqrt(np.abs(np.diag(shared @ embedding)))[:, None] + 1e-300
     weights = np.linalg.lstsq(shared @ embedding / lengths / lengths.T, shared @ projection.T / lengths, rcond=1e-13)[0]
     projection -= (embedding @ (weights / lengths)).T
+    if design.spec.cluster and not design.spec.is_survey:
+        totals = projection @ design.cluster_totals(scores_at(general, embedding @ theta, points), general.size)
+        return Score(model, projection @ point.gradient, totals @ totals.T, totals)
     middle = point.information
     if design.spec.is_sandwich or is_outer_product:
         middle = design.variance_of_total(scores_at(general, embedding @ theta, points), general.size)

@@ -166,9 +166,9 @@ def _form(model: Model) -> Row:
     for level in model.random.levels if model.random else ():
         parts |= {f"variance {level.name} {model.columns[column].written}" for _, column in level.effects}
     tied = set()
-    for column in model.slopes if spec.exclude else ():
-        zeros = [str(_base(model)), *(each.label for each in model.equations if column not in each.columns)]
-        tied |= {f"{model.columns[column].written}: {a} = {b}" for a, b in combinations(sorted(zeros), 2)}
+    for slope in model.slopes if spec.exclude else ():
+        zeros = [str(_base(model)), *(each.label for each in model.equations if slope not in each.columns)]
+        tied |= {f"{model.columns[slope].written}: {a} = {b}" for a, b in combinations(sorted(zeros), 2)}
     is_restricted = model.random and spec.family == "linear" and spec.method == "reml"
     # Restricted likelihoods are of the residuals, so they compare only between equal fixed parts.
     fixed = sorted(part for part in parts if part.startswith("main")) if is_restricted else []

@@ -3,6 +3,7 @@
 from typing import Any
 
 ALL = "(all)"
+BOOTSTRAP = "parametric bootstrap"  # as a test's `reference`
 SIGNIFICANCE = 0.05
 TESTS = ("score", "brant", "wald", "lr")
 

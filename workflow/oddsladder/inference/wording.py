@@ -60,7 +60,10 @@ def formula(model: Model) -> str:
         "adjacent": f"log(P(Y = j + 1) / P(Y = j)) = a_j + {slope}{u}",
         "continuation": f"logit P(Y > j | Y ≥ j) = a_j + {slope}{u}",
         "multinomial": f"log(P(Y = k) / P(Y = base)) = a_k + xb_k{u and u + '_k'}",
-        "conditional": f"P(k is chosen) is proportional to exp(a_k + x_k b + w c_k{u and u + '_k'}), for attributes x and case predictors w",
+        "conditional": (
+            f"P(k is chosen) is proportional to exp(a_k + x_k b + w c_k{u and u + '_k'}), for attributes x and case "
+            "predictors w"
+        ),
         "linear": f"Y = a + xb{u} + e",
     }.get(spec.family, counts + zeros[spec.zeros])
     return text + f"; u is the normal random effects of {', '.join(spec.random)}" * bool(spec.random)

@@ -70,8 +70,9 @@ def maximise(
 ) -> Maximum:
     """Climbs from the first start that has a likelihood.
 
-    With exact information it stops when each step is below `tolerance` times its parameter, or its `unit`. With `curvature`, which gives the first
-    approximation to the information, it stops when the value can rise by no more than that.
+    With exact information it stops when each step is below `tolerance` times its parameter, or its `unit`. With
+    `curvature`, which gives the first approximation to the information, it stops when the value can rise by no more
+    than `tolerance`.
     """
     for theta in starts:
         if (point := objective(theta)).is_finite:

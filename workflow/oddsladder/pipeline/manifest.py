@@ -37,7 +37,7 @@ def _model_with_defaults(spec: ModelSpec) -> dict[str, Any]:
 
 
 def make_manifest(plan: Plan) -> dict[str, Any]:
-    analysis = plan.analysis.model_dump() | {
+    analysis: dict[str, Any] = plan.analysis.model_dump() | {
         "models": {name: _model_with_defaults(spec) for name, spec in plan.models.items()}
     }
     if Path(plan.analysis.data.path).is_absolute():

@@ -42,7 +42,10 @@ def _subject(view: View, term: str, level: str) -> str:
 def _size(view: View, term: str, row: Row, measure: str | None = None) -> str:
     per_unit = " per unit" * (view.terms[term]["kind"] not in ("factor", "indicator"))
     as_ratio = view.as_ratio and measure != "coefficient"
-    return f"{measure or view.measure} {numbers.estimate(row, as_ratio)}{per_unit}, {view.level} {numbers.interval(row, as_ratio)}"
+    return (
+        f"{measure or view.measure} {numbers.estimate(row, as_ratio)}{per_unit}, {view.level} "
+        f"{numbers.interval(row, as_ratio)}"
+    )
 
 
 def _way(row: Row, up: str = "higher", down: str = "lower") -> str:
@@ -65,7 +68,10 @@ def _single(view: View, term: str, row: Row) -> str:
     if view.family in COUNT_FAMILIES:
         kind = "hurdle" if "hurdle" in view.fit["title"] else "inflated" if "inflated" in view.fit["title"] else ""
         if equation == "zero":
-            return f"{_way(row)} odds of a {'structural ' * (kind == 'inflated')}zero ({_size(view, term, row, 'odds ratio')})"
+            return (
+                f"{_way(row)} odds of a {'structural ' * (kind == 'inflated')}zero "
+                f"({_size(view, term, row, 'odds ratio')})"
+            )
         among = {"hurdle": " among those above zero", "inflated": " among those who are not structural zeros", "": ""}[
             kind
         ]
@@ -81,7 +87,10 @@ def _single(view: View, term: str, row: Row) -> str:
         named = f"“{upper}”" if upper in view.fit["levels"] else f"above “{upper.removeprefix('above ')}”"
         return f"{_chance(view, row)} of {view.outcome} being {named} ({size})"
     if equation == "scale" and view.family == "ordered":
-        return f"a {_way(row, 'wider', 'narrower')} spread of {view.outcome} (ratio of spreads {numbers.ratio(row['estimate'])})"
+        return (
+            f"a {_way(row, 'wider', 'narrower')} spread of {view.outcome} (ratio of spreads "
+            f"{numbers.ratio(row['estimate'])})"
+        )
     return f"{_way(row)} levels of {view.outcome} ({size})"
 
 
@@ -126,7 +135,10 @@ def _by_split(view: View, term: str, rows: list[Row]) -> str:
         return f"has a clear association only {where}: {at(first)}. {rest}"
     if len(clear) == 2:
         return f"goes with {at(first)} and with {at(last)}. {rest}"
-    return f"goes with {_way(first)} levels at {len(clear)} of the {len(rows)} splits, most strongly with {at(strongest)}. {rest}"
+    return (
+        f"goes with {_way(first)} levels at {len(clear)} of the {len(rows)} splits, most strongly with "
+        f"{at(strongest)}. {rest}"
+    )
 
 
 def joint_readings(view: View) -> list[str]:
@@ -143,7 +155,8 @@ def joint_readings(view: View) -> list[str]:
             sentences.append(f"The interaction {view.label(row['term'])}{part} {verdict} ({numbers.test_phrase(row)}).")
     if shared:
         sentences.append(
-            f"The terms {numbers.series(map(view.label, shared))} share variables, so none of their coefficients can be "
+            f"The terms {numbers.series(map(view.label, shared))} share variables, so none of their "
+            "coefficients can be "
             "read alone. The average marginal effects and predictions combine them."
         )
     return sentences

@@ -56,7 +56,7 @@ def _parse(text: str) -> Any:
         for event in yaml.parse(text, Loader=loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             _check_depth(depth)
-            if getattr(event, "tag", None) == "!":
+            if getattr(event, "tag", None) == "!" and event.start_mark:
                 raise Refusal(
                     f"line {event.start_mark.line + 1}: YAML would drop the leading '!'. Write `not` instead."
                 )

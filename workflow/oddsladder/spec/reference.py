@@ -68,7 +68,10 @@ def reference_page() -> str:
         "# Keys of the analysis file",
         "",
         "This page is generated from `workflow/oddsladder/spec/schema.py` by `make docs`. An unknown key is refused.",
-        "[analysis.schema.json](analysis.schema.json), which `oddsladder schema` also prints, gives an editor the same keys.",
+        (
+            "[analysis.schema.json](analysis.schema.json), which `oddsladder schema` also prints, gives an editor "
+            "the same keys."
+        ),
         "[Data and variables](data.md) and [Models and methods](methods.md) explain what they do.",
     ]
     for title, kind in _SECTIONS.items():

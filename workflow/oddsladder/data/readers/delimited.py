@@ -136,7 +136,8 @@ class DelimitedFile:
                 continue
             if filled(row[width:]):
                 raise Refusal(
-                    f"row {number} under the header has {len(row)} fields, but the header has {width}. Put quotes around "
+                    f"row {number} under the header has {len(row)} fields, but the header has {width}. Put "
+                    "quotes around "
                     f"text that holds {self.separator!r}, or set `separator` or `header_row`."
                 )
             for column, position in zip(columns, positions, strict=True):

@@ -142,7 +142,8 @@ def _variance_unreached(model: Model) -> Solution:
     return Solution(
         "not_estimable",
         f"No maximum was reached for the variances of {', '.join(model.spec.random)}. This happens when the outcome "
-        "hardly varies within groups, or the groups are too few. Use fewer random effects, or `design: {cluster: ...}`.",
+        "hardly varies within groups, or the groups are too few. Use fewer random effects, or `design: "
+        "{cluster: ...}`.",
     )
 
 

@@ -149,7 +149,8 @@ class _Writer:
         grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
         self.end.addprevious(
             parse_xml(
-                f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{_TWIPS}" w:type="dxa"/><w:tblBorders>{rules}</w:tblBorders>'
+                f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{_TWIPS}" w:type="dxa"/>'
+                f"<w:tblBorders>{rules}</w:tblBorders>"
                 f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>'
                 f"<w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
             )
@@ -188,9 +189,13 @@ def _row(table: Table, row: Line, widths: list[int], points: float, position: in
         align = "left" if column in table.text_columns else "center" if item.span > 1 else "right"
         indent = '<w:ind w:left="170"/>' * (not column and row.style == "indent")
         return (
-            f'<w:tc><w:tcPr><w:tcW w:w="{sum(widths[column : column + item.span])}" w:type="dxa"/><w:gridSpan w:val="{item.span}"/>{rule}</w:tcPr>'
+            f'<w:tc><w:tcPr><w:tcW w:w="{sum(widths[column : column + item.span])}" w:type="dxa"/><w:gridSpan '
+            f'w:val="{item.span}"/>{rule}</w:tcPr>'
             f'<w:p><w:pPr>{keep}<w:spacing w:before="20" w:after="20" w:line="240" w:lineRule="auto"/>{indent}'
             f'<w:jc w:val="{align}"/><w:rPr>{_size(points)}</w:rPr></w:pPr>{runs}</w:p></w:tc>'
         )
 
-    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * is_head}</w:trPr>{''.join(cell(*placed) for placed in table.placed(row))}</w:tr>"
+    return (
+        "<w:tr><w:trPr>"
+        f"<w:cantSplit/>{'<w:tblHeader/>' * is_head}</w:trPr>{''.join(cell(*placed) for placed in table.placed(row))}</w:tr>"
+    )

@@ -130,7 +130,8 @@ def text_width(text: str, size: float = SIZE) -> float:
 
 
 def wrap(text: str, width: float, most: int = 2) -> list[str]:
-    lines, rest = [], " ".join(text.split())
+    lines: list[str] = []
+    rest = " ".join(text.split())
     while text_width(rest) > width and len(rest) > 1:
         fits, used = 0, text_width("…")
         while (used := used + text_width(rest[fits])) <= width:

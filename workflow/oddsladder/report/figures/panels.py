@@ -22,7 +22,7 @@ def _frame(
     up: Axis,
     x_title: str,
     has_y_labels: bool,
-    x_ticks: list[tuple[float, str]] | None = None,
+    x_ticks: Sequence[tuple[float, str]] | None = None,
 ) -> None:
     for tick, text in up.ticks(5):
         canvas.line([(across.start, up(tick)), (across.stop, up(tick))], RULE, 0.4)

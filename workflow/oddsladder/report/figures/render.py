@@ -26,7 +26,7 @@ from oddsladder.arrays import Array
 from oddsladder.report.figures.canvas import WIDTH, Canvas, Label, Style
 
 _LOCK = threading.Lock()  # matplotlib's fonts and settings are shared between threads
-_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "oddsladder", "pdf.compression": 1}
+_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "oddsladder", "pdf.compression": 1}
 _DPI = 216
 _OPTIONS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": dict.fromkeys(("Creator", "Date", "Format", "Type"))},

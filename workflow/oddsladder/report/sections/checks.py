@@ -39,7 +39,8 @@ def classification_blocks(view: View) -> list[Block]:
         line("Observed", *outcomes, "Observed", "Predicted"),
     ]
     text = (
-        f"The most likely class is the observed one for {numbers.percent(right)} of the sample. The base rate, from always "
+        f"The most likely class is the observed one for {numbers.percent(right)} of the sample. The base rate, "
+        "from always "
         f"choosing “{commonest['outcome']}”, is {numbers.percent(commonest['observed_share'])}."
     )
     notes = ["These are the rows that the model was fitted to, so new rows will tend to be classified less well."]
@@ -69,8 +70,14 @@ def rootogram_blocks(view: View) -> list[Block]:
         "Square root of the number of rows",
         ("Observed", "Predicted"),
     )
-    zeros = f"Zeros are {numbers.percent(rows[0]['observed_share'])} of the sample, and the model predicts {numbers.percent(rows[0]['predicted_share'])}."
-    caption = f"Rootogram of the {view.title}. Bars hang from the predicted curve; one that passes below zero is a count that the model predicts too rarely."
+    zeros = (
+        f"Zeros are {numbers.percent(rows[0]['observed_share'])} of the sample, and the model predicts "
+        f"{numbers.percent(rows[0]['predicted_share'])}."
+    )
+    caption = (
+        f"Rootogram of the {view.title}. Bars hang from the predicted curve; one that passes below zero is a count "
+        "that the model predicts too rarely."
+    )
     return [
         Paragraph(zeros),
         *figures(f"{view.name}-rootogram", [chart], caption, f"Observed against predicted counts. {zeros}"),
@@ -82,14 +89,20 @@ def linear_blocks(view: View) -> list[Block]:
     if not measures:
         return []
     blocks: list[Block] = [_anova_table(view)] if view.table("anova") else []
-    text = f"The residuals have skewness {numbers.fixed(measures['skewness'])} and excess kurtosis {numbers.fixed(measures['excess_kurtosis'])}; a normal distribution has 0 for both."
+    text = (
+        f"The residuals have skewness {numbers.fixed(measures['skewness'])} and excess kurtosis "
+        f"{numbers.fixed(measures['excess_kurtosis'])}; a normal distribution has 0 for both."
+    )
     if "lowest_score" in measures:
         low, high = (numbers.count(measures[key]) for key in ("lowest_score", "highest_score"))
         reach = " to ".join(numbers.fixed(measures[key]) for key in ("lowest_prediction", "highest_prediction"))
         text = (
-            f"This model treats the steps of the scale as equal, and its errors as normal. {text} The scale runs from {low} to {high}; "
-            f"predictions run from {reach}, and {numbers.percent(measures['share_predicted_off_scale'])} of them are off the scale. "
-            f"Normal errors of this size would put {numbers.percent(measures['share_of_normal_errors_off_scale'])} of answers beyond its ends. "
+            f"This model treats the steps of the scale as equal, and its errors as normal. {text} The scale runs "
+            f"from {low} to {high}; "
+            f"predictions run from {reach}, and {numbers.percent(measures['share_predicted_off_scale'])} of them "
+            "are off the scale. "
+            "Normal errors of this size would put "
+            f"{numbers.percent(measures['share_of_normal_errors_off_scale'])} of answers beyond its ends. "
             "An ordinal model needs neither assumption."
         )
     rows = view.table("residuals")
@@ -105,7 +118,10 @@ def linear_blocks(view: View) -> list[Block]:
         "Percent of rows",
         ("Observed", "Normal distribution"),
     )
-    caption = f"Residuals of the {view.title}{', from its fixed part' * bool(view.fit['random'])}, against a normal distribution."
+    caption = (
+        f"Residuals of the {view.title}{', from its fixed part' * bool(view.fit['random'])}, against a normal "
+        "distribution."
+    )
     return [
         *blocks,
         Paragraph(text),
@@ -168,7 +184,10 @@ def nominal_blocks(view: View) -> list[Block]:
         )
     if merges and view.slopes:
         lines = [line(f"{row['against']} and {row['outcome']}", *test_cells(row)) for row in merges]
-        note = "A small p-value says that the predictors tell the two levels apart, so merging them would lose information."
+        note = (
+            "A small p-value says that the predictors tell the two levels apart, so merging them would lose "
+            "information."
+        )
         blocks += folded(
             "Can two outcomes be merged?",
             [
@@ -183,9 +202,12 @@ def nominal_blocks(view: View) -> list[Block]:
         )
     if omissions:
         text = (
-            "The model assumes independence of irrelevant alternatives: the odds between any two outcomes do not depend on which others are on offer. "
-            "That fails when some outcomes are close substitutes. The test refits without each outcome and asks whether the other coefficients move. "
-            "It is for information only: it has little power in small samples, and reacts to any misspecification in large ones."
+            "The model assumes independence of irrelevant alternatives: the odds between any two outcomes do not "
+            "depend on which others are on offer. "
+            "That fails when some outcomes are close substitutes. The test refits without each outcome and asks "
+            "whether the other coefficients move. "
+            "It is for information only: it has little power in small samples, and reacts to any "
+            "misspecification in large ones."
         )
         lines = [line(row["omitted"] or numbers.NONE, *test_cells(row)) for row in omissions]
         table = Table(

@@ -16,7 +16,10 @@ def recommendation(results: Results, choice: Row) -> str:
     why = {
         "parallel": "It is the simplest, and its parallel lines are not rejected.",
         "not_parallel": "It allows for slopes that are not parallel.",
-        "no_better": "The test rejects its parallel lines, so read its slopes as averages over the splits. No sound model here frees them; consider “scale”, or family multinomial.",
+        "no_better": (
+            "The test rejects its parallel lines, so read its slopes as averages over the splits. No sound model "
+            "here frees them; consider “scale”, or family multinomial."
+        ),
         "bic": "No sound model here has a lower BIC.",
         "only": "It is the only sound model of this outcome on these rows.",
         "first": f"It is listed first, and nothing here ranks the models. {view.fit['not_comparable']}",
@@ -147,7 +150,10 @@ def _side_by_side(views: list[View]) -> Table:
         )
     ]
     notes = [
-        f"With {views[0].level}s. Bold or *: the interval leaves out no association. Several numbers follow the order of the model's own table."
+        (
+            f"With {views[0].level}s. Bold or *: the interval leaves out no association. Several numbers follow the "
+            "order of the model's own table."
+        )
     ]
     notes += ["† Its lines cross."] * any(view.fit["status"] == "crossing" for view in views)
     return Table("The models side by side", header, lines, notes, [view.source("coefficients") for view in views])

@@ -66,7 +66,10 @@ def _table_one(results: Results, outcome: str) -> Table:
     groups = list(grouped(rows, "group"))
     header = [line("", Cell(outcome, span=len(groups) - 1), "", ""), line("", *groups[:-1], "All", "Missing")]
     notes = [
-        "Counts with column percentages, or means with standard deviations. Missing values are counted over the whole file."
+        (
+            "Counts with column percentages, or means with standard deviations. Missing values are counted over "
+            "the whole file."
+        )
     ]
     if results.fit(results.models[0])["design"]["weight"]:
         notes.append("Counts are of rows; percentages and means are weighted.")
@@ -77,7 +80,10 @@ def _table_one(results: Results, outcome: str) -> Table:
 def _excluded_table(results: Results, rows: list[Row]) -> Table:
     missing = {row["variable"]: row["missing"] for row in rows if row["group"] == "excluded"}
     lines = _summary_lines(results, rows, ["included", "excluded"], missing)
-    note = "Unweighted, among rows that met every “keep” condition. Large differences suggest that the complete rows are not typical."
+    note = (
+        "Unweighted, among rows that met every “keep” condition. Large differences suggest that the complete rows "
+        "are not typical."
+    )
     header = [line("", "Included", "Excluded", "Missing")]
     return Table("Included rows against those excluded as incomplete", header, lines, [note], ["data/excluded.csv"])
 

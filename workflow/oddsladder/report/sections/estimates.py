@@ -122,7 +122,10 @@ def _wide_table(view: View) -> Table:
             style="total",
         )
     )
-    key = f"{numbers.sentence(view.measure)}s with {view.level}s; bold where the interval leaves out {int(view.as_ratio)}."
+    key = (
+        f"{numbers.sentence(view.measure)}s with {view.level}s; bold where the interval leaves out "
+        f"{int(view.as_ratio)}."
+    )
     key += " A single number across the columns is a parallel slope." * any(row["slope"] == "parallel" for row in rows)
     header = [line("Predictor", *map(view.equation_name, equations))]
     sources = [view.source("coefficients"), f"models/{view.name}/fit.json"]
@@ -198,5 +201,8 @@ def estimates_figure(view: View, parallel: View | None) -> list[Block]:
     clear = [
         view.column_label(*key) for key, own in grouped(view.slopes, "term", "level").items() if any(map(is_clear, own))
     ]
-    alt = f"{what} with intervals, one row for each predictor. An interval leaves out {int(view.as_ratio)} for {numbers.series(clear) or 'none of them'}."
+    alt = (
+        f"{what} with intervals, one row for each predictor. An interval leaves out {int(view.as_ratio)} for "
+        f"{numbers.series(clear) or 'none of them'}."
+    )
     return figures(f"{view.name}-{'slopes-by-split' if is_by_split else 'forest'}", charts, caption, alt)

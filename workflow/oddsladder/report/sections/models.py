@@ -42,11 +42,20 @@ def _introduction(view: View) -> str:
         "binary": f"It contrasts {view.outcome} “{outcomes[-1]}” with “{outcomes[0]}”.",
         "ordered": f"It orders {view.outcome} {order}, and gives each predictor one slope for all splits of the scale.",
         "generalized": f"It gives each predictor a slope of its own at each split of {view.outcome}, {order}.",
-        "partial": f"It keeps a slope parallel where it can, and otherwise gives it one for each split of {view.outcome}, {order}.",
+        "partial": (
+            "It keeps a slope parallel where it can, and otherwise gives it one for each split of "
+            f"{view.outcome}, {order}."
+        ),
         "adjacent": f"It compares each level of {view.outcome} with the one below it, {order}.",
         "continuation": f"It treats {view.outcome} as stages {order}, and models going on from each.",
-        "multinomial": f"It gives the levels of {view.outcome} no order, and contrasts each with “{fit['base']}”. A coefficient's sign need not be that of the change in probability, so the probabilities come first.",
-        "conditional": f"Each case chooses among {numbers.series(outcomes)}. Constants and case predictors are contrasts with “{fit['base']}”.",
+        "multinomial": (
+            f"It gives the levels of {view.outcome} no order, and contrasts each with “{fit['base']}”. A "
+            "coefficient's sign need not be that of the change in probability, so the probabilities come first."
+        ),
+        "conditional": (
+            f"Each case chooses among {numbers.series(outcomes)}. Constants and case predictors are contrasts with "
+            f"“{fit['base']}”."
+        ),
         "linear": f"It models the mean of {view.outcome}.",
     }.get(view.family, f"It models {view.outcome} as a count.")
 
@@ -61,14 +70,20 @@ def _preamble(view: View) -> list[Block]:
         blocks.append(Paragraph(f"{_WARNINGS[fit['status']]} {fit['reason']}", "warning"))
     if fit["omitted"]:
         columns = (
-            f"{view.column_label(row['term'], row['level'])}{row['equation'] and ' in the ' + row['equation'] + ' part'} ({row['reason']})"
+            (
+                f"{view.column_label(row['term'], row['level'])}{row['equation'] and ' in the ' + row['equation'] + ' part'} "
+                f"({row['reason']})"
+            )
             for row in fit["omitted"]
         )
         blocks.append(Paragraph(f"Left out: {numbers.series(columns)}.", "note"))
     if "Cauchy prior" in fit["title"]:
         blocks.append(
             Paragraph(
-                "These are posterior modes under a Cauchy(0, 2.5) prior on each slope. Unlike the other fits, they depend on the predictors' units.",
+                (
+                    "These are posterior modes under a Cauchy(0, 2.5) prior on each slope. Unlike the other fits, "
+                    "they depend on the predictors' units."
+                ),
                 "note",
             )
         )
@@ -77,7 +92,10 @@ def _preamble(view: View) -> list[Block]:
     if flow and (lost := shared[-1]["remaining"] - flow[-1]["remaining"]):
         blocks.append(
             Paragraph(
-                f"This model drops {numbers.plural(lost, 'further row')}, and is compared only with models on the same rows.",
+                (
+                    f"This model drops {numbers.plural(lost, 'further row')}, and is compared only with models on "
+                    "the same rows."
+                ),
                 "note",
             )
         )
@@ -90,11 +108,10 @@ def _ordered_twin(view: View) -> View | None:
     if view.family not in ("generalized", "partial"):
         return None
     parts = [part for part in view.fit["form"]["parts"] if not part.startswith("free")]
-    for other in (View(view.results, name) for name in view.results.models):
-        if other.family == "ordered" and other.exists and other.fit["form"] == view.fit["form"] | {"parts": parts}:
-            if all(other.fit[key] == view.fit[key] for key in ("outcome", "rows", "design")):
-                return other
-    return None
+    wanted = {key: view.fit[key] for key in ("outcome", "rows", "design")}
+    wanted |= {"family": "ordered", "form": view.fit["form"] | {"parts": parts}}
+    others = (View(view.results, name) for name in view.results.models)
+    return next((other for other in others if all(other.fit.get(key) == wanted[key] for key in wanted)), None)
 
 
 def _model_blocks(view: View, is_featured: bool) -> list[Block]:

@@ -24,8 +24,10 @@ def structure_paragraphs(view: View) -> list[Block]:
     if not (random := view.fit["random"]):
         return []
     sizes = [
-        f"{numbers.count(each['groups'])} groups of {view.results.label(each['group'])} ({numbers.count(each['smallest'])} to "
-        f"{numbers.count(each['largest'])} {'cases' if view.fit['cases'] else 'rows'} each, {numbers.fixed(each['mean'], 1)} on average)"
+        f"{numbers.count(each['groups'])} groups of {view.results.label(each['group'])} "
+        f"({numbers.count(each['smallest'])} to "
+        f"{numbers.count(each['largest'])} {'cases' if view.fit['cases'] else 'rows'} each, "
+        f"{numbers.fixed(each['mean'], 1)} on average)"
         for each in reversed(random["levels"])
     ]
     text = f"The sample lies in {', within '.join(sizes)}."
@@ -82,7 +84,10 @@ def _variances_table(view: View) -> Table:
             )
             lines.append(line(name, *_numbers(row), style="indent"))
     notes = [
-        "Intervals are made on the log scale for variances, and on Fisher’s for correlations. One on its boundary has none."
+        (
+            "Intervals are made on the log scale for variances, and on Fisher’s for correlations. One on its "
+            "boundary has none."
+        )
     ]
     sources = [view.source("variances"), *[view.source("correlations")] * bool(correlations)]
     return Table(f"Random effects of the {view.title}", [line("", "Estimate", "SE", view.level)], lines, notes, sources)
@@ -108,7 +113,10 @@ def _partition(view: View) -> list[Block]:
     shares = numbers.series(
         f"{numbers.percent(own[0]['estimate'])} lies between groups of {names[key]}" for key, own in levels.items()
     )
-    note = "VPC: the level's share of the unexplained variance. ICC: the correlation between two rows of one group, which adds the levels above. With random slopes, variances are averaged over the rows."
+    note = (
+        "VPC: the level's share of the unexplained variance. ICC: the correlation between two rows of one group, "
+        "which adds the levels above. With random slopes, variances are averaged over the rows."
+    )
     table = Table(
         f"Variance partition of the {view.title}",
         [line("Level", "VPC", view.level, "ICC", view.level)],
@@ -127,7 +135,10 @@ def _tests_table(view: View) -> Table:
         )
         for row in view.table("level_tests")
     ]
-    note = "Zero is a variance's boundary, so p-values are from an equal mixture of chi-squares on df and df − 1. That is exact for one added effect, and cautious for several."
+    note = (
+        "Zero is a variance's boundary, so p-values are from an equal mixture of chi-squares on df and df − 1. That "
+        "is exact for one added effect, and cautious for several."
+    )
     return Table(
         f"Likelihood-ratio tests of the levels: {view.title}",
         [line("Left out", *TEST_HEADS)],
@@ -149,7 +160,10 @@ def _coverage_table(view: View) -> Table:
         )
         for row in view.table("coverage")
     ]
-    note = f"The range expected to hold the middle {view.level.removesuffix(' CI')} of groups: around the fixed slope, or as departures from zero. It is not a confidence interval."
+    note = (
+        f"The range expected to hold the middle {view.level.removesuffix(' CI')} of groups: around the fixed slope, "
+        "or as departures from zero. It is not a confidence interval."
+    )
     return Table(
         f"Coverage intervals of the {view.title}",
         [line("Level", "Effect", "Centre", "From", "To")],

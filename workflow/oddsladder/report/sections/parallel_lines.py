@@ -1,6 +1,6 @@
 """Whether the lines are parallel: the tests, the search, and how much it matters."""
 
-from oddsladder.inference.verdicts import ALL, SIGNIFICANCE, TESTS, lead_test
+from oddsladder.inference.verdicts import ALL, BOOTSTRAP, SIGNIFICANCE, TESTS, lead_test
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Code, Paragraph, Section, Table, folded, line
 from oddsladder.report.view import TEST_HEADS, View, grouped, number_cell, test_cells
@@ -16,9 +16,12 @@ def verdict(view: View) -> str:
         why = next((row["caution"] or row["reason"] for row in rows if row["caution"] or row["reason"]), "")
         return f"There is no verdict on parallel lines. {why}"
     name = "Brant" if test["test"] == "brant" else "Wald" if test["test"] == "wald" else _NAMES[test["test"]].lower()
-    result = numbers.test_phrase(test) + " by parametric bootstrap" * (test["reference"] == "parametric bootstrap")
+    result = numbers.test_phrase(test) + " by parametric bootstrap" * (test["reference"] == BOOTSTRAP)
     if test["p_value"] >= SIGNIFICANCE:
-        return f"The {name} test does not reject parallel lines ({result}): the data are compatible with one slope for each predictor, though they do not prove it."
+        return (
+            f"The {name} test does not reject parallel lines ({result}): the data are compatible with one slope for "
+            "each predictor, though they do not prove it."
+        )
     own = [row for row in rows if row["test"] == test["test"] and row["term"] != ALL and not row["level"]]
     terms = [view.label(row["term"]) for row in own if row["p_value"] is not None and row["p_value"] < SIGNIFICANCE]
     where = (
@@ -37,7 +40,10 @@ def parallel_lines_section(view: View, key: str) -> list[Block]:
     if any(row["p_value"] is not None for row in rows):
         blocks.append(_tests_table(view, rows))
     if (test := lead_test(rows)) and test["p_value"] < SIGNIFICANCE and not view.fit["random"]:
-        rival = "A group whose answers are simply more spread out fails these tests too. An ordered model with “scale” tests that explanation."
+        rival = (
+            "A group whose answers are simply more spread out fails these tests too. An ordered model with “scale” "
+            "tests that explanation."
+        )
         blocks.append(Paragraph(rival, "note"))
     is_alone = sum(view.results.fit(name)["family"] == "ordered" for name in view.results.models) == 1
     return [Section(key, "Tests of parallel lines", blocks, "" if is_alone else view.name)]
@@ -69,10 +75,13 @@ def _tests_table(view: View, rows: list[Row]) -> Table:
         line("Term", "df", *[symbol, "p"] * len(tests)),
     ]
     notes = [
-        "A small p-value says that the slope differs between splits. Score and likelihood-ratio tests free one term at a time; Brant and Wald tests leave the others free."
+        (
+            "A small p-value says that the slope differs between splits. Score and likelihood-ratio tests free one "
+            "term at a time; Brant and Wald tests leave the others free."
+        )
     ]
     notes += ["The score test's p-values are from a parametric bootstrap."] * any(
-        row["reference"] == "parametric bootstrap" for row in rows
+        row["reference"] == BOOTSTRAP for row in rows
     )
     notes += (
         [f"† Unreliable. {' '.join(cautions)}"]
@@ -112,9 +121,7 @@ def search_blocks(view: View) -> list[Block]:
     stability = view.table("stability")
     blocks += [Paragraph(_stability_reading(view, stability))] if stability else []
     blocks += [Paragraph("To freeze this choice, give the model:"), Code(f"free: {yaml_list(fit['free'])}")]
-    tables: list[Block] = [_trace_table(view, trace)] * bool(trace) + (
-        [_stability_table(view, stability)] if stability else []
-    )
+    tables = [make(view, rows) for make, rows in ((_trace_table, trace), (_stability_table, stability)) if rows]
     return blocks + folded("The search, step by step, and its stability", tables)
 
 
@@ -127,7 +134,10 @@ def _violation(view: View) -> list[str]:
         numbers.fixed(100 * each, 1) for each in (worst["mean_change"], max(row["largest_change"] for row in rows))
     )
     return [
-        f"Against the ordered model, predicted probabilities move most for “{worst['outcome']}”, by {mean} percentage points on average; the largest move for any row and level is {largest} points."
+        (
+            f"Against the ordered model, predicted probabilities move most for “{worst['outcome']}”, by {mean} "
+            f"percentage points on average; the largest move for any row and level is {largest} points."
+        )
     ]
 
 
@@ -139,7 +149,10 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
             for row in known
             if 0.2 < row["share_freed"] < 0.8
         ]
-        basis = f"{numbers.count(rows[0]['replicates'])} {'bootstrap resamples' if rows[0]['method'] == 'bootstrap' else 'simulated replications'}"
+        basis = (
+            f"{numbers.count(rows[0]['replicates'])} "
+            f"{'bootstrap resamples' if rows[0]['method'] == 'bootstrap' else 'simulated replications'}"
+        )
         sentences.append(
             f"The choice is not firm: in {basis} the search only sometimes freed {numbers.series(doubtful)}."
             if doubtful
@@ -149,7 +162,10 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
         if all(row[key] for row in rows):
             chosen = [view.column_label(row["term"], row["level"]) for row in rows if row[key] == "true"]
             sentences.append(
-                f"{name} it frees {'the same slopes' if chosen and all(row[key] == row['free'] for row in rows) else numbers.series(chosen) or 'none'}."
+
+                    f"{name} it frees "
+                    f"{'the same slopes' if chosen and all(row[key] == row['free'] for row in rows) else numbers.series(chosen) or 'none'}."
+
             )
     return " ".join(sentences)
 
@@ -164,7 +180,10 @@ def _trace_table(view: View, trace: list[Row]) -> Table:
         )
         for row in trace
     ]
-    note = "From a fit with every slope free, the slope with the largest p-value is made parallel and the model is refitted, until all that remain differ significantly."
+    note = (
+        "From a fit with every slope free, the slope with the largest p-value is made parallel and the model is "
+        "refitted, until all that remain differ significantly."
+    )
     return Table(
         f"The search for the {view.title}",
         [line("Step", "Slope", "Decision", *TEST_HEADS)],

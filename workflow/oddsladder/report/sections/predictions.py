@@ -137,7 +137,8 @@ def _effects_reading(view: View) -> list[Block]:
     )
     return [
         Paragraph(
-            f"Among the categorical predictors, the largest clear difference is for {_moved(view, row)} {change}: the probability of "
+            f"Among the categorical predictors, the largest clear difference is for {_moved(view, row)} {change}: "
+            "the probability of "
             f"“{row['outcome']}” is on average {numbers.fixed(100 * abs(row['estimate']), 1)} percentage points "
             f"{'higher' if row['estimate'] > 0 else 'lower'}."
         )
@@ -161,7 +162,10 @@ def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
         ]
 
     unit = "In percentage points, with" if times == 100 else "With"
-    note = f"{unit} {view.level}s. The average change from the reference level, or from 0 to 1; otherwise the average derivative, per unit."
+    note = (
+        f"{unit} {view.level}s. The average change from the reference level, or from 0 to 1; otherwise the average "
+        "derivative, per unit."
+    )
     header = [line("Predictor", *map(view.outcome_name, view.fit["outcomes"]))]
     lines = view.term_lines(_by_move(view, rows), cells, len(view.fit["outcomes"]))
     return Table(
@@ -204,5 +208,8 @@ def _effects_figures(view: View) -> list[Block]:
         f"{view.name}-effects",
         pages,
         caption,
-        f"Points with intervals for each predictor's average marginal effect on {numbers.series(map(view.outcome_name, outcomes))}.",
+        (
+            "Points with intervals for each predictor's average marginal effect on "
+            f"{numbers.series(map(view.outcome_name, outcomes))}."
+        ),
     )
