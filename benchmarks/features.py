@@ -1,4 +1,4 @@
-"""Times whole runs of each feature through `oddsladder run`, plain `snakemake` and the Python call, to show outliers."""
+"""Times each feature through `oddsladder run`, plain `snakemake` and the Python call, to show outliers."""
 
 import re
 import shutil

@@ -1,4 +1,4 @@
-"""Times `oddsladder run`, cold, from a CSV file to the default report, beside ladder.Rmd. Both must choose one model."""
+"""Times `oddsladder run`, cold, from a CSV file to the default report, beside ladder.Rmd."""
 
 import json
 import os

@@ -34,7 +34,10 @@ SHARES = {
     "gender": {"Female": 0.42, "Male": 0.58},
     "rank": {"Lecturer": 0.45, "Senior lecturer": 0.25, "Professor": 0.3},
     "race": {"African": 0.22, "Coloured": 0.04, "Indian": 0.3, "White": 0.44},
-    "faculty": {"Science": 0.2, "Education": 0.08, "Engineering": 0.08, "Health": 0.07, "Humanities": 0.24, "Law": 0.06, "Management": 0.12, "Medicine": 0.15},
+    "faculty": {
+        "Science": 0.2, "Education": 0.08, "Engineering": 0.08, "Health": 0.07,
+        "Humanities": 0.24, "Law": 0.06, "Management": 0.12, "Medicine": 0.15,
+    },
 }  # fmt: skip
 
 rng = np.random.default_rng(2012)

@@ -30,10 +30,8 @@ def run(file: Path, root: Path, extra: list[str], is_closed: bool = True) -> int
         "-d",
     }:
         raise Refusal(
-
-                "an analysis is one file, with its results beside it, so --config, --configfile and --directory "
-                "do not apply."
-
+            "an analysis is one file, with its results beside it, so --config, --configfile and --directory "
+            "do not apply."
         )
     plan = open_plan(file, root)
 

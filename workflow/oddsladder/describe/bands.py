@@ -16,7 +16,7 @@ _COUNT_BANDS = 6
 
 
 def tabulated(variable: Variable, weights: Array | None, kind: OutcomeKind = "numbers") -> Variable:
-    """Counts keep zero apart and are pooled where they thin out; other numbers with many values are cut at quartiles."""
+    """Counts keep zero apart and are pooled where they thin out; other numbers are cut at quartiles."""
     if variable.levels or kind == "categories":
         return variable.categorical()
     found, positions = distinct(variable.values)

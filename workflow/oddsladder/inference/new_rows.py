@@ -125,9 +125,7 @@ def _cases(model: Model, new: Dataset, is_complete: Array) -> tuple[Array, Array
     rows[slot, position] = at
     if (is_repeated := rows[slot, position] != at).any():
         raise Refusal(
-
-                f"in the new rows, case {value_label(case, case.values[at[np.argmax(is_repeated)]])} lists an "
-                "alternative twice."
-
+            f"in the new rows, case {value_label(case, case.values[at[np.argmax(is_repeated)]])} lists an "
+            "alternative twice."
         )
     return np.where(rows < 0, rows.max(axis=0), rows), rows >= 0

@@ -82,10 +82,8 @@ class Means:
             leaders = ancestors(name, self.variables) & set(self.movers) - set(given) - set(self.model.encoder.inputs)
             if leaders and name in self.following and not self.following <= set(given):
                 raise Refusal(
-
-                        f"profiles.{profile}.{name}: other predictors are also computed from '{min(leaders)}'. Set "
-                        "that instead."
-
+                    f"profiles.{profile}.{name}: other predictors are also computed from '{min(leaders)}'. Set "
+                    "that instead."
                 )
             if name == self.model.spec.exposure and settings[name] <= 0:
                 raise Refusal(f"profiles.{profile}.{name}: an exposure must be positive.")
@@ -205,6 +203,8 @@ def curve_rows(fitted: Estimate, confidence: float) -> list[Row]:
             grid, labels = model.sample.memo.get(
                 ("grid", name, model.spec.case, alternative), partial(_grid, variable, own)
             )
+            if len(grid) < 2:
+                continue
             values = means.rows({name: grid}, len(grid), alternative)
             names = {"term": name, "alternative": "" if alternative is None else model.labels[alternative]}
             for predictor in kinds:

@@ -35,6 +35,8 @@ def summarise(fitted: Estimate) -> Row:
         "outcomes": list(model.labels),
         "levels": list(model.levels),
         "base": _base(model),
+        "zeros": spec.zeros,
+        "prior": spec.prior,
         "formula": formula(model),
         "ratio": ratio_name(spec),
         "rows": model.sample.fingerprint,
@@ -145,7 +147,7 @@ def _random(fitted: Estimate) -> Row | None:
 
 
 def _form(model: Model) -> Row:
-    """One model is nested in another when they share `likelihood` and it has no other `parts`, and no fewer `tied`."""
+    """A model is nested in one with the same `likelihood`, all of its `parts`, and nothing else `tied`."""
     spec, family = model.spec, model.family
     is_split = isinstance(family, Cumulative) and not isinstance(family, Continuation)
     likelihood = [

@@ -119,8 +119,6 @@ def _check_nothing_is_overwritten(file: Path, layout: Layout, inputs: dict[str, 
         return
     if is_taken:
         raise Refusal(
-
-                f"name: {other.name} already keeps its results under '{layout.name}'. Add a line such as `name: "
-                f"{layout.name}-2`."
-
+            f"name: {other.name} already keeps its results under '{layout.name}'. Add a line such as `name: "
+            f"{layout.name}-2`."
         )

@@ -28,10 +28,8 @@ class Rules:
         try:
             if len(given) > (not self.is_command) or set(workflow.config_settings.config or ()) - {FILE_KEY}:
                 raise Refusal(
-
-                        "an analysis is one file, so that it can be audited. Put these settings in it, not in "
-                        "--config or a second --configfile."
-
+                    "an analysis is one file, so that it can be audited. Put these settings in it, not in "
+                    "--config or a second --configfile."
                 )
             self.plan: Plan = (open_plan if workflow.is_main_process else reopen_plan)(file, Path.cwd().resolve())
         except Refusal as refusal:

@@ -84,10 +84,8 @@ def _reproducibility(manifest: Row, analysis_text: str, number: str) -> Section:
     )
     blocks: list[Block] = [
         Paragraph(
-
-                "With the same data file beside the analysis file, the first command makes this report again, and "
-                "the second checks stored results against a fresh run."
-
+            "With the same data file beside the analysis file, the first command makes this report again, and "
+            "the second checks stored results against a fresh run."
         ),
         Code(f"oddsladder run {file}\noddsladder verify {file}"),
         Table(

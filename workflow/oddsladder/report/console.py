@@ -70,9 +70,7 @@ def as_html(summary: Row, coefficients: list[Row], variances: list[Row]) -> str:
     for head, *rows in _grids(summary, coefficients, variances):
         body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
         parts.append(
-
-                f"<table><thead><tr>{''.join(f'<th>{escape(cell)}</th>' for cell in head)}</tr></thead>"
-                f"<tbody>{body}</tbody></table>"
-
+            f"<table><thead><tr>{''.join(f'<th>{escape(cell)}</th>' for cell in head)}</tr></thead>"
+            f"<tbody>{body}</tbody></table>"
         )
     return "".join(parts)

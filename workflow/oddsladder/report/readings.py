@@ -66,7 +66,7 @@ def _predicate(view: View, term: str, rows: list[Row]) -> str:
 def _single(view: View, term: str, row: Row) -> str:
     size, equation, base = _size(view, term, row), row["equation"], view.fit["base"]
     if view.family in COUNT_FAMILIES:
-        kind = "hurdle" if "hurdle" in view.fit["title"] else "inflated" if "inflated" in view.fit["title"] else ""
+        kind = view.fit["zeros"] or ""
         if equation == "zero":
             return (
                 f"{_way(row)} odds of a {'structural ' * (kind == 'inflated')}zero "

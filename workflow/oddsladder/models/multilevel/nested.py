@@ -113,7 +113,7 @@ class Elimination:
         return solution
 
     def sensitivities(self, by_root: list[Array] | None = None, by_pull: list[Array] | None = None) -> list[Array]:
-        """Derivatives by each level's path matrix of the summed log roots, plus any function with the given derivatives.
+        """Derivatives by each level's path matrix of the summed log roots, plus a function with these derivatives.
 
         Without those, they are minus half of each path's covariance.
         """

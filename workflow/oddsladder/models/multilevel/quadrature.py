@@ -61,7 +61,7 @@ class Nodes:
         return np.asarray(loglik[0])
 
     def pull_back(self, by_path: Array) -> tuple[list[Array], Array]:
-        """From posterior-weighted derivatives by each node's path, to those by the modes' prior and by the curvature."""
+        """From posterior-weighted derivatives by each node's path to those by the modes' prior and the curvature."""
         by_prior, by_root, by_pull = [], [], []
         for level, own in reversed(list(enumerate(self.hierarchy.spans))):
             grid = self.grids[level][0]

@@ -88,7 +88,9 @@ def interval_chart(
     left, canvases = _label_width(rows), []
     step = (WIDTH - left) / len(panels)
     axes = [Axis.around(ends, left + at * step + 7, left + (at + 1) * step - 7, is_log) for at in range(len(panels))]
-    ticks = axes[0].ticks(max(2, int(step / 42)))
+    ticks = axes[0].ticks(max(5, int(step / 42)))
+    if sum(text_width(text, 7) + 4 for _, text in ticks) > step - 14:
+        ticks = ticks[:: max(len(ticks) - 1, 1)]
     for page in _pages(rows):
         canvas = Canvas()
         canvas.legend(legend)

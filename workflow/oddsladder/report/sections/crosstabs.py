@@ -52,10 +52,8 @@ def _reading(results: Results, outcome: str, tests: dict[str, Row]) -> Paragraph
         strength = numbers.fixed(known[clear[0]]["cramers_v"])
         strongest = f"most strongly with {clear[0]} " if len(clear) > 1 else ""
         sentences.append(
-
-                f"Taken one at a time, {outcome} is associated with {numbers.series(clear)} at the 5% "
-                f"level{', ' if strongest else ' '}{strongest}(Cramér’s V = {strength})."
-
+            f"Taken one at a time, {outcome} is associated with {numbers.series(clear)} at the 5% "
+            f"level{', ' if strongest else ' '}{strongest}(Cramér’s V = {strength})."
         )
     if rest := [name for name in known if name not in clear]:
         sentences.append(f"The data do not settle whether {outcome} differs by {numbers.series(rest, 'or')}.")

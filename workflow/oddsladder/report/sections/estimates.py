@@ -169,9 +169,9 @@ def chart_row(view: View, term: str, level: str, marks: list[Mark], guide: Mark 
 
 def estimates_figure(view: View, parallel: View | None) -> list[Block]:
     """A forest plot, in which slopes that differ by split stand against the ordered model's one slope."""
-    equations = [each for each in grouped(view.slopes, "equation") if each or view.family == "ordered"]
+    equations = list(grouped(view.slopes, "equation"))
     is_by_split = any(row["slope"] == "free" for row in view.slopes)
-    equations = [] if len(equations) < 2 and view.family != "conditional" else equations
+    equations = [] if len(equations) < 2 else equations
     equations = [] if view.family in SPLIT_FAMILIES and not is_by_split else equations
     palette = dict(zip(equations, colours(len(equations), is_by_split), strict=True))
     guides = (

@@ -69,15 +69,13 @@ def _preamble(view: View) -> list[Block]:
     if fit["status"] in _WARNINGS:
         blocks.append(Paragraph(f"{_WARNINGS[fit['status']]} {fit['reason']}", "warning"))
     if fit["omitted"]:
+        parts = {"": "", "scale": " in the scale", "zero": " in the zero part"}
         columns = (
-            (
-                f"{view.column_label(row['term'], row['level'])}{row['equation'] and ' in the ' + row['equation'] + ' part'} "
-                f"({row['reason']})"
-            )
+            f"{view.column_label(row['term'], row['level'])}{parts[row['equation']]} ({row['reason']})"
             for row in fit["omitted"]
         )
         blocks.append(Paragraph(f"Left out: {numbers.series(columns)}.", "note"))
-    if "Cauchy prior" in fit["title"]:
+    if fit["prior"]:
         blocks.append(
             Paragraph(
                 (

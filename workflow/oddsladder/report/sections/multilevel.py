@@ -106,9 +106,9 @@ def _partition(view: View) -> list[Block]:
     scale = (
         ""
         if view.family == "linear"
-        else ", on the log scale,"
+        else " on the log scale"
         if view.family in COUNT_FAMILIES
-        else ", on the latent scale,"
+        else " on the latent scale"
     )
     shares = numbers.series(
         f"{numbers.percent(own[0]['estimate'])} lies between groups of {names[key]}" for key, own in levels.items()
@@ -124,7 +124,7 @@ def _partition(view: View) -> list[Block]:
         [note],
         [view.source("partition")],
     )
-    return [Paragraph(f"Of the variation that the predictors leave{scale} {shares}."), table]
+    return [Paragraph(f"Of the variation that the predictors leave{scale}, {shares}."), table]
 
 
 def _tests_table(view: View) -> Table:

@@ -162,10 +162,8 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
         if all(row[key] for row in rows):
             chosen = [view.column_label(row["term"], row["level"]) for row in rows if row[key] == "true"]
             sentences.append(
-
-                    f"{name} it frees "
-                    f"{'the same slopes' if chosen and all(row[key] == row['free'] for row in rows) else numbers.series(chosen) or 'none'}."
-
+                f"{name} it frees "
+                f"{'the same slopes' if chosen and all(row[key] == row['free'] for row in rows) else numbers.series(chosen) or 'none'}."
             )
     return " ".join(sentences)
 

@@ -53,10 +53,8 @@ def summary_section(results: Results, outcome: str) -> Section:
         if choice["model"] and view.slopes and not findings and not joint:
             blocks.append(
                 Paragraph(
-
-                        "No predictor's direction is settled by these data. That is not evidence that there is no "
-                        "association."
-
+                    "No predictor's direction is settled by these data. That is not evidence that there is no "
+                    "association."
                 )
             )
     for status, fault in (
