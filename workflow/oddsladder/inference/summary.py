@@ -161,12 +161,14 @@ def _form(model: Model) -> Row:
     parts = set()
     for equation in model.equations:
         for column in (model.columns[each] for each in equation.columns):
-            name = f"{':'.join(sorted(factor.text for factor in column.term.factors))}[{':'.join(sorted(column.level.split(':')))}]"
+            # Sorted, so that a:b and b:a are one column.
+            term, level = sorted(factor.text for factor in column.term.factors), sorted(column.level.split(":"))
+            name = f"{':'.join(term)}[{':'.join(level)}]"
             parts.add(f"{'variance ' * (equation.role == 'dispersion')}{equation.role} {name}")
     if spec.family not in ("multinomial", "conditional"):
         parts |= {f"free {model.columns[column].written}" for column in model.free}
-    for level in model.random.levels if model.random else ():
-        parts |= {f"variance {level.name} {model.columns[column].written}" for _, column in level.effects}
+    for grouping in model.random.levels if model.random else ():
+        parts |= {f"variance {grouping.name} {model.columns[column].written}" for _, column in grouping.effects}
     tied = set()
     for slope in model.slopes if spec.exclude else ():
         zeros = [str(_base(model)), *(each.label for each in model.equations if slope not in each.columns)]

@@ -69,6 +69,7 @@ def _table(table: Table) -> str:
     return "\n".join(
         [
             rf"{{{size}\setlength{{\tabcolsep}}{{3pt}}\setlength{{\LTpost}}{{2pt}}",
+            rf"\renewcommand{{\thetable}}{{{table.number}}}% as in the report",
             rf"\begin{{longtable}}{{{columns}}}",
             rf"\caption{{{escape(table.caption)}}}\\",
             *head,

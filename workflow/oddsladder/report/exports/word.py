@@ -195,7 +195,5 @@ def _row(table: Table, row: Line, widths: list[int], points: float, position: in
             f'<w:jc w:val="{align}"/><w:rPr>{_size(points)}</w:rPr></w:pPr>{runs}</w:p></w:tc>'
         )
 
-    return (
-        "<w:tr><w:trPr>"
-        f"<w:cantSplit/>{'<w:tblHeader/>' * is_head}</w:trPr>{''.join(cell(*placed) for placed in table.placed(row))}</w:tr>"
-    )
+    cells = "".join(cell(*placed) for placed in table.placed(row))
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * is_head}</w:trPr>{cells}</w:tr>"

@@ -161,10 +161,8 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
     for key, name in (("free_at_0.01", "At the 1% level"), ("free_with_bonferroni", "With Bonferroni’s correction")):
         if all(row[key] for row in rows):
             chosen = [view.column_label(row["term"], row["level"]) for row in rows if row[key] == "true"]
-            sentences.append(
-                f"{name} it frees "
-                f"{'the same slopes' if chosen and all(row[key] == row['free'] for row in rows) else numbers.series(chosen) or 'none'}."
-            )
+            is_same = chosen and all(row[key] == row["free"] for row in rows)
+            sentences.append(f"{name} it frees {'the same slopes' if is_same else numbers.series(chosen) or 'none'}.")
     return " ".join(sentences)
 
 
