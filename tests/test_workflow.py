@@ -192,7 +192,7 @@ def test_the_next_run_finishes_after_a_full_disk(tmp_path, undisturbed):
 
 def test_a_second_run_waits(tmp_path, undisturbed):
     with launch(start(tmp_path)) as first:
-        first.stderr.readline()
+        next(line for line in first.stderr if "import_data" in line)
         first.send_signal(signal.SIGSTOP)
         with launch(tmp_path) as second:
             waiting = second.stderr.readline()

@@ -13,6 +13,7 @@ rule fit:
         model=glue.any_of(plan.models_with("fit")),
     params:
         glue.key("fit"),
+    priority: 2  # other steps wait for it
     threads: glue.threads("fit")
     resources:
         **glue.resources("fit"),
@@ -35,6 +36,7 @@ rule parallel_lines:
         model=glue.any_of(plan.models_with("parallel_lines")),
     params:
         glue.key("parallel_lines"),
+    priority: 1
     threads: glue.threads("parallel_lines")
     resources:
         **glue.resources("parallel_lines"),

@@ -11,6 +11,7 @@ rule figures:
         layout.log("figures"),
     params:
         glue.key("figures"),
+    priority: 1
     threads: glue.threads("figures")
     resources:
         **glue.resources("figures"),
@@ -49,6 +50,7 @@ rule export_word:
         layout.log("export_word"),
     params:
         glue.key("export_word"),
+    priority: 2  # the longest export starts first
     threads: glue.threads("export_word")
     resources:
         **glue.resources("export_word"),

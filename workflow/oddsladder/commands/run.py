@@ -1,6 +1,8 @@
 """`oddsladder run`: the Snakemake workflow, without Snakemake's own noise."""
 
 import io
+import os
+import signal
 import sys
 from argparse import Namespace
 from contextlib import chdir, redirect_stderr
@@ -13,22 +15,23 @@ from oddsladder.pipeline.layout import WORKFLOW
 from oddsladder.pipeline.opening import open_plan
 from oddsladder.pipeline.rules import FILE_KEY
 
+_NOT_FOR_USERS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
+
 
 def main(options: Namespace) -> int:
     file = options.file.absolute()
     return run(file, file.parent.resolve(), options.snakemake)
 
 
+def _stop_at_once(*_: object) -> None:
+    """Snakemake would wait for running fits. Nothing is lost by not waiting, since files appear only when whole."""
+    os.write(sys.stderr.fileno(), b"Stopped. Run the command again to carry on.\n")
+    os._exit(1)
+
+
 def run(file: Path, root: Path, extra: list[str], is_closed: bool = True) -> int:
     """`root` is where results/ and reports/ go."""
-    if {option.split("=")[0] for option in extra} & {
-        "--config",
-        "-C",
-        "--configfile",
-        "--configfiles",
-        "--directory",
-        "-d",
-    }:
+    if any(option.split("=")[0] in _NOT_FOR_USERS for option in extra):
         raise Refusal(
             "an analysis is one file, with its results beside it, so --config, --configfile and --directory "
             "do not apply."
@@ -61,6 +64,8 @@ def run(file: Path, root: Path, extra: list[str], is_closed: bool = True) -> int
     is_plain = not (arguments.dryrun or arguments.verbose) and arguments.executor in (None, "local")
     if is_plain and arguments.quiet is None:
         arguments.quiet = {Quietness.ALL}
+    if is_plain and is_closed:  # `verify` must still remove its scratch folder
+        signal.signal(signal.SIGINT, _stop_at_once)
     with chdir(Path.cwd()):
         is_done = args_to_api(arguments, parser)
     if not is_done:

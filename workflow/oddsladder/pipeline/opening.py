@@ -65,6 +65,7 @@ def open_plan(file: Path, root: Path) -> Plan:
         else:
             from oddsladder.pipeline.examine import examine, open_dataset
 
+            print(f"Checking {file.name} against {files['data'].name}", file=sys.stderr, flush=True)
             facts, imported = examine(
                 analysis, open_dataset(analysis, file.parent), inputs, files["data"].stat().st_size
             )

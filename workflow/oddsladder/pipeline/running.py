@@ -16,6 +16,7 @@ from oddsladder.pipeline.plan import JobName, Plan
 from oddsladder.storage.files import read_json
 
 failures: list[str] = []  # for the command, which hides Snakemake's own account of them
+_PATIENCE_SECONDS = 15
 _printing = threading.Lock()
 
 
@@ -24,12 +25,20 @@ def say(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
+def _keep_informed(title: str, finished: threading.Event) -> None:
+    started = time.monotonic()
+    while not finished.wait(_PATIENCE_SECONDS):
+        say(f"  {title}: still running after {time.monotonic() - started:.0f} s")
+
+
 def run_job(plan: Plan, name: JobName, cores: int) -> None:
     from oddsladder.pipeline.job import Job
 
     started, job, title = time.monotonic(), Job(plan, name), " ".join(name)
     log = plan.layout.root / plan.layout.log(*name)
     token = progress.listener.set(lambda text: say(f"  {title}: {text}"))
+    finished = threading.Event()
+    threading.Thread(target=_keep_informed, args=(title, finished), daemon=True).start()
     try:
         log.parent.mkdir(parents=True, exist_ok=True)
         threads.hold_blas_to_one_thread()
@@ -44,6 +53,7 @@ def run_job(plan: Plan, name: JobName, cores: int) -> None:
         log.write_text(traceback.format_exc(), encoding="utf-8")
         raise
     finally:
+        finished.set()
         progress.listener.reset(token)
     say(f"  {title} ({time.monotonic() - started:.1f} s)")
 

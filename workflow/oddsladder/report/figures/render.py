@@ -27,7 +27,7 @@ from oddsladder.report.figures.canvas import WIDTH, Canvas, Label, Style
 
 _LOCK = threading.Lock()  # matplotlib's fonts and settings are shared between threads
 _SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "oddsladder", "pdf.compression": 1}
-_DPI = 216
+_DPI = 200
 _OPTIONS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": dict.fromkeys(("Creator", "Date", "Format", "Type"))},
     "pdf": {"metadata": dict.fromkeys(("Creator", "Producer", "CreationDate"))},
