@@ -116,3 +116,9 @@ def test_a_recoded_number_and_a_damaged_result_are_named(study, finished):
     file = study / "results/analysis/models/ordered/coefficients.csv"
     file.write_text(file.read_text().replace(",", ";"))
     assert "coefficients.csv was changed" in command(study, "diff", finished / "results", "results", status=2)
+
+
+def test_predict_refuses_a_fit_of_the_earlier_data(study):
+    people(seed=3).to_csv(study / "data.csv", index=False)
+    assert "Report" not in command(study, "run", "analysis.yaml", "--until", "crosstabs")
+    assert "up to date" in command(study, "predict", "analysis.yaml", "data.csv", status=2)

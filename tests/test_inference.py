@@ -312,3 +312,25 @@ def test_new_rows_may_give_a_code_or_a_label():
     by_code = fit.predict(frame)
     pd.testing.assert_frame_equal(by_code, fit.predict(frame.assign(d=np.where(frame["d"], "yes", "No"))))
     assert (by_code["P(1)"].isna() == (frame["g"] == "a")).all()
+
+
+def test_a_fraction_moves_derived_variables_whether_labelled_or_not():
+    keys = {"predictors": ["x", "d", "both"], "profiles": {"p": {"d": 0.9, "x": 2}}}
+    labels = ({}, {"d": {"levels": {0: "No", 1: "Yes"}}})
+    plain, labelled = (fit_named("binary logit", variables=own | {"both": {"from": "d * x"}}, **keys) for own in labels)
+    pd.testing.assert_frame_equal(plain.predictions, labelled.predictions)
+
+
+def test_a_prior_or_a_rough_integral_decides_no_comparison():
+    frame = people(3_000)
+    fits = {name: fit_named(name, frame) for name in ("ordered logit", "partial")}
+    summaries = {"prior": fit_named("generalized", frame, prior="cauchy").summary} | {
+        n: f.summary for n, f in fits.items()
+    }
+    tests = {"ordered logit": fits["ordered logit"].parallel_lines.to_dict("records")}
+    assert comparison.recommendation_rows(summaries, tests)[0]["model"] == "partial"
+    rough, fine = (
+        fit_named("binary logit", None, terms, random={"group": []}, points=n)
+        for terms, n in ((["x"], 1), (["x", "d"], 15))
+    )
+    assert comparison.lr_test_rows({"rough": rough.summary, "fine": fine.summary}) == []

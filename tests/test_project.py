@@ -16,6 +16,7 @@ from simulated import ROOT
 LAYERS = [
     "spec",
     "tables",
+    "significance",
     "data",
     "describe",
     "models",

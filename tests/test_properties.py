@@ -27,7 +27,7 @@ def test_frequency_is_repeated_rows_in_any_order(name, keys):
     repeated = frame.loc[frame.index.repeat(frame["n"])].sample(frac=1, random_state=0)
     weighted, plain = fit_named(name, design={"frequency": "n"}, **keys), fit_named(name, repeated, **keys)
     assert (weighted.n, weighted.loglik, weighted.bic) == approx((plain.n, plain.loglik, plain.bic))
-    same_tables(weighted, plain, set(weighted.tables) - {"curves"}, 1e-3 if keys else 1e-5)  # quasi-Newton stops sooner
+    same_tables(weighted, plain, weighted.tables, 1e-3 if keys else 1e-5)  # quasi-Newton stops sooner
 
 
 @pytest.mark.parametrize("design", [{"robust": True}, {"cluster": "group"}, {"weight": "w", "strata": "region"}])

@@ -12,7 +12,7 @@ import time
 import pytest
 
 from helpers import SMALL, command, outputs, result, run, start
-from simulated import ROOT, people
+from simulated import ROOT, choices, people
 
 TWO = SMALL + "models:\n  first: {family: ordered}\n  second: {family: binary}\n"
 CLOSING = {"compare", "figures", "report"}
@@ -199,3 +199,30 @@ def test_a_second_run_waits(tmp_path, undisturbed):
             first.send_signal(signal.SIGCONT)
             assert "Waiting" in waiting and "fit" not in second.stderr.read()
     assert (first.returncode, second.returncode) == (0, 0) and outputs(tmp_path) == undisturbed
+
+
+def test_lost_figures_return_and_the_users_copies_stay(tmp_path):
+    text = TWO.replace("exports: []", "exports: [figures]")
+    run(start(tmp_path, text))
+    figure = min((tmp_path / "reports/analysis-figures").glob("*.svg"))
+    own = [figure.rename(figure.with_stem(figure.stem + " copy")), tmp_path / "logs/analysis/mine.log"]
+    own[1].write_text("mine")
+    assert run(tmp_path) == {"export_figures"} and figure.exists()
+    rewrite(tmp_path, TWO)
+    run(tmp_path)
+    assert list(figure.parent.iterdir()) == own[:1] and own[1].exists()
+
+
+def test_a_job_elsewhere_runs_the_text_that_was_checked(tmp_path):
+    run(start(tmp_path, TWO), "--until", "import_data")
+    rewrite(tmp_path, TWO.replace("binary}", "binary, link: probit}"))
+    command(tmp_path, "analysis.yaml", 1, "fit", "second", module="oddsladder.pipeline.worker")
+    assert result(tmp_path, "models/second/fit.json")["title"] == "binary logit model"
+
+
+def test_crosstabs_of_choice_data_count_cases(tmp_path):
+    model = "models: {m: {family: conditional, case: case, alternative: option}}"
+    text = f"data: data.csv\noutcome: chosen\npredictors: [price]\ncrosstabs: [rich]\n{model}\nreport: {{exports: []}}"
+    run(start(tmp_path, text, choices().eval("rich = income > 0")))
+    counts = result(tmp_path, "crosstabs/counts.csv")
+    assert sum(row["count"] for row in counts) == 300 and {row["outcome"] for row in counts} == set("pqrs")

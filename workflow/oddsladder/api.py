@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from oddsladder import threads
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
 from oddsladder.data.clean import clean
 from oddsladder.data.dataset import Dataset, for_new_rows
 from oddsladder.data.names import Names
@@ -25,7 +25,7 @@ from oddsladder.inference.profiles import profile_values
 from oddsladder.models.build import build_model
 from oddsladder.spec.load import validate
 from oddsladder.spec.schema import DataFile, ModelSpec, Study, VariableSpec
-from oddsladder.tables import COLUMNS, TEXT, model_tables
+from oddsladder.tables import COLUMNS, TEXT, Row, model_tables
 
 
 def read(path: str | PathLike[str], columns: Iterable[str] | None = None, **options: Any) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Row = dict[str, Any]
 
 
 def chunks(start: int, stop: int, size: int) -> Iterator[slice]:

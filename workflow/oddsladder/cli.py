@@ -51,6 +51,13 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("rows", type=Path, metavar="NEW_DATA", help="a data file with the predictors")
     predict.add_argument("--model", metavar="NAME", help="default: the model that the report recommends")
     predict.add_argument("--id", action="append", default=[], metavar="COLUMN", help="a column to copy into the output")
+    predict.add_argument(
+        "--data",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a key of `data` for this file, such as sheet=New",
+    )
     predict.add_argument("--output", type=Path, metavar="CSV", help="a new file (default: standard output)")
     add("schema", "print the analysis file's JSON Schema, for an editor", False)
     return parser

@@ -7,7 +7,8 @@ from statistics import NormalDist
 import numpy as np
 from scipy import special
 
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
+from oddsladder.tables import Row
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,12 @@
 """Every result table: its columns in order, and which models have it."""
 
-from oddsladder.spec.schema import COUNT, ModelSpec
+from typing import Any, Literal
+
+from oddsladder.spec.schema import COUNT, NOMINAL, ModelSpec
+
+Row = dict[str, Any]
+ALL = "(all)"  # in place of a term, a variable or a group
+OutcomeKind = Literal["categories", "counts", "numbers"]
 
 _TEST = ("statistic", "df", "df2", "p_value", "reason")
 _INTERVAL = ("estimate", "std_error", "conf_low", "conf_high")
@@ -143,7 +149,7 @@ TEXT = frozenset(
 
 def model_tables(spec: ModelSpec) -> dict[str, list[str]]:
     """A model's tables, by the step of the workflow that writes them."""
-    family, is_nominal = spec.family, spec.family in ("multinomial", "conditional")
+    family, is_nominal = spec.family, spec.family in NOMINAL
     checks = {
         "term_tests": True,
         "crude": family in ("binary", "ordered") and not (spec.random or spec.scale),

@@ -4,12 +4,13 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from oddsladder.commands.stored import check_readable, level_changes
+from oddsladder.commands.stored import check_readable, level_changes, stored_layout
 from oddsladder.data.codebook import value_range
 from oddsladder.data.dataset import AS_READ, Dataset
 from oddsladder.errors import Problems, listing
 from oddsladder.pipeline.examine import examine, open_dataset
 from oddsladder.pipeline.layout import Layout
+from oddsladder.pipeline.opening import check_nothing_is_overwritten, input_files
 from oddsladder.pipeline.plan import SHARED
 from oddsladder.report.view import grouped
 from oddsladder.spec.load import load
@@ -19,11 +20,15 @@ from oddsladder.storage.files import read_table
 def main(options: Namespace) -> int:
     file: Path = options.file
     analysis = load(file)
+    layout = Layout(file.absolute().parent, analysis.name)
+    with Problems().gather():  # there may be no earlier results
+        layout = stored_layout(file, analysis.name)
+    check_nothing_is_overwritten(file, layout, input_files(analysis, file.parent))
     dataset = open_dataset(analysis, file.parent)
     try:
         facts, imported = examine(analysis, dataset, {}, 0)
     finally:
-        if changes := list(_changes(dataset, file.parent / Layout(file.parent, analysis.name).results)):
+        if changes := list(_changes(dataset, layout.root / layout.results)):
             print("Since the last run:", *(f"  - {change}" for change in changes), sep="\n", flush=True)
     flow = imported[SHARED].sample.flow
     print(f"{file} is ready to run.")

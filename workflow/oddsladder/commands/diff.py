@@ -11,7 +11,8 @@ from oddsladder.inference.verdicts import SIGNIFICANCE, lead_test
 from oddsladder.report import numbers
 from oddsladder.report.view import CONSTANTS, grouped, is_clear
 from oddsladder.storage.files import sha256
-from oddsladder.storage.results import Results, Row
+from oddsladder.storage.results import Results
+from oddsladder.tables import Row
 
 
 def _open(folder: Path) -> tuple[Row, Results]:

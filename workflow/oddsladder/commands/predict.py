@@ -16,7 +16,7 @@ from oddsladder.pipeline import receipts
 from oddsladder.pipeline.job import Job
 from oddsladder.pipeline.opening import open_plan
 from oddsladder.report.sections.summary import main_choice
-from oddsladder.spec.load import load
+from oddsladder.spec.load import load, validate
 from oddsladder.spec.schema import DataFile
 from oddsladder.storage.files import csv_text, write_bytes
 
@@ -36,11 +36,14 @@ def main(options: Namespace) -> int:
         raise Refusal("no model has an estimate to predict from. The report gives the reasons.")
     if model not in plan.models:
         raise Refusal(f"choose a --model from {listing(plan.models, 30)}.")
+    reading = dict(option.partition("=")[::2] for option in options.data)
     with threads.using():
         fitted = Job(plan, ("predict", model)).fitted().estimate
         if not fitted.solution.exists:
             raise Refusal(f"the model '{model}' has no estimate to predict from. {fitted.solution.reason}")
-        source = open_source(DataFile.model_validate({"path": str(options.rows)}), Path(), list(fitted.model.inputs))
+        source = open_source(
+            validate(DataFile, reading | {"path": str(options.rows)}), Path(), list(fitted.model.inputs)
+        )
         new = for_new_rows(source, plan.analysis, options.rows.name)
         columns = predict_rows(fitted, new)
     identifiers = [new.names.column(name) for name in options.id]

@@ -67,7 +67,9 @@ def _differences(stored: Layout, fresh: Layout, before: dict[str, Any], now: dic
             yield from (f"{name}: {cell}" for cell in cells[:_MOST_CELLS])
             yield from [f"{name}: and more."] * (len(cells) > _MOST_CELLS)
     report = stored.root / stored.report
-    if before == now and (not report.exists() or sha256(report) != sha256(fresh.root / fresh.report)):
+    if before != now:
+        print(f"Note: {stored.report} was not compared, because the inputs, versions or last digits differ.")
+    elif not report.exists() or sha256(report) != sha256(fresh.root / fresh.report):
         yield f"{stored.report} is not the report that these results and this analysis file give."
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from oddsladder.arrays import Row
 from oddsladder.data.prepare import Selection
 from oddsladder.data.variable import Variable
+from oddsladder.tables import Row
 from oddsladder.text import spell
 
 

@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from oddsladder.arrays import Array, Row, distinct, nested_codes
+from oddsladder.arrays import Array, distinct, nested_codes
 from oddsladder.data.cases import chosen_rows, complete_cases
 from oddsladder.data.dataset import Dataset
 from oddsladder.data.roles import has_even_codes
@@ -17,6 +17,7 @@ from oddsladder.data.variable import Variable
 from oddsladder.errors import Problems, Refusal
 from oddsladder.spec import expressions
 from oddsladder.spec.schema import DesignSpec, ModelSpec
+from oddsladder.tables import Row
 from oddsladder.text import setting, spell
 
 

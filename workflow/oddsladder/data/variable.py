@@ -72,6 +72,9 @@ class Variable:
             )
         return self.reference
 
+    def is_two_valued(self) -> bool:
+        return all(((part == part.min()) | (part == part.max())).all() for part in (self.values[:200], self.values))
+
     def is_zero_one(self) -> bool:
         return not self.levels and all(
             ((part == 0) | (part == 1) | (part != part)).all() for part in (self.values[:100], self.values)

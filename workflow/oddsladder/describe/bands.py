@@ -1,16 +1,15 @@
 """Groups a numeric variable into levels that make a readable table."""
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from oddsladder.arrays import Array, distinct
 from oddsladder.data.levels import band_labels
 from oddsladder.data.variable import Level, Variable, band
+from oddsladder.tables import OutcomeKind
 from oddsladder.text import spell
 
-OutcomeKind = Literal["categories", "counts", "numbers"]
 _MOST_LEVELS = 12
 _COUNT_BANDS = 6
 

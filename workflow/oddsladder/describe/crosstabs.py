@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsladder.arrays import Row
 from oddsladder.data.cases import arrange_cases
 from oddsladder.data.design import Design
 from oddsladder.data.sample import Sample
 from oddsladder.data.terms import term_variables
 from oddsladder.data.variable import Variable
 from oddsladder.describe import independence
-from oddsladder.describe.bands import OutcomeKind, tabulated
+from oddsladder.describe.bands import tabulated
 from oddsladder.significance import Test
 from oddsladder.spec.schema import ModelSpec
+from oddsladder.tables import OutcomeKind, Row
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,7 @@ def units_of(
 
 
 def has_few_values(variable: Variable) -> bool:
-    """Whether it is categorical or two-valued."""
-    if variable.levels:
-        return True
-    values = variable.values
-    return all(((part == part.min()) | (part == part.max())).all() for part in (values[:200], values))
+    return bool(variable.levels) or variable.is_two_valued()
 
 
 def crosstabs(units: Units, names: tuple[str, ...] | None, seed: int) -> tuple[list[Row], list[Row]]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from oddsladder.arrays import Row
 from oddsladder.inference.estimate import Estimate
 from oddsladder.models.optimise import inverse
 from oddsladder.significance import Test, f_test
+from oddsladder.tables import Row
 
 RESIDUAL = "(residual)"
 

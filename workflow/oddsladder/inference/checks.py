@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.special import ndtr
 
-from oddsladder.arrays import Array, Row, chunks, rows_per_chunk
+from oddsladder.arrays import Array, chunks, rows_per_chunk
 from oddsladder.data.roles import is_scale
 from oddsladder.inference.estimate import Estimate
 from oddsladder.inference.predictor import Predictor, predictors
 from oddsladder.models.solve import solve_once
+from oddsladder.tables import Row
 
 _MOST_COUNTS, _RESIDUAL_BINS = 30, 24
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
 from oddsladder.inference.estimate import Estimate
 from oddsladder.models.model import Model
 from oddsladder.significance import Test
+from oddsladder.tables import Row
 
 CUT, ALPHA = "(cut)", "(alpha)"
 
@@ -18,10 +19,6 @@ class Coefficients:
     values: Array
     jacobian: Array
     is_lost: Array  # on a boundary, so not finite or not identified
-
-    def rows_of(self, places: list[tuple[int, int]]) -> list[int]:
-        position = {place: row for row, place in enumerate(self.places)}
-        return [position[place] for place in places]
 
 
 def _shown_places(model: Model) -> list[tuple[int, int]]:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from itertools import permutations
 
-from oddsladder.arrays import Row
 from oddsladder.inference.verdicts import SIGNIFICANCE, lead_test
 from oddsladder.significance import boundary_test, chi_square
+from oddsladder.tables import Row
 
 Fits = Mapping[str, Row]  # fit.json by model
 
@@ -86,6 +86,7 @@ def recommendation_rows(fits: Fits, parallel_lines: Mapping[str, list[Row]]) -> 
     rows = []
     for number, names in enumerate(comparable_sets(fits), 1):
         sound = [name for name in names if not _caution(fits[name])]
+        sound = [name for name in sound if not fits[name]["prior"]] or sound  # a posterior mode has no BIC or test
         row = {"set": number, "model": "", "basis": "crossing", "ordered": "", "lowest_bic": ""}
         scored = [name for name in sound if fits[name]["bic"] is not None]
         if len(scored) > 1:

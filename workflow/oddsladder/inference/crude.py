@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsladder.arrays import Row
 from oddsladder.inference.coefficients import coefficient_rows
 from oddsladder.inference.estimate import Estimate, estimate
 from oddsladder.models.columns import Encoder
@@ -12,6 +11,7 @@ from oddsladder.models.model import Model
 from oddsladder.models.rows import group_by_code
 from oddsladder.models.solve import solve
 from oddsladder.progress import counted
+from oddsladder.tables import Row
 
 
 def crude_rows(fitted: Estimate, confidence: float) -> list[Row]:

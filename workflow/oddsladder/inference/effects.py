@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from oddsladder import threads
-from oddsladder.arrays import Array, Row, chunks
+from oddsladder.arrays import Array, chunks
 from oddsladder.data.evaluate import Value
 from oddsladder.data.variable import Variable
 from oddsladder.inference.estimate import Estimate
@@ -15,6 +15,7 @@ from oddsladder.inference.moving import alternatives_of, followers, movers, reco
 from oddsladder.inference.predictor import Predictor, predictors
 from oddsladder.models.model import Model
 from oddsladder.progress import counted
+from oddsladder.tables import Row
 
 _STEP = 1e-4  # of a variable's typical spread
 

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
 from oddsladder.data.design import Design
 from oddsladder.models.model import Model
 from oddsladder.models.solution import Solution
 from oddsladder.models.solve import scores_at
 from oddsladder.significance import Test, chi_square, critical_value, f_test, two_sided
+from oddsladder.tables import Row
 
 NOT_UNDER_DESIGN = "Likelihood ratios, AIC and BIC are not valid with weights, clusters or robust variances."
 NOT_UNDER_PRIOR = "Likelihood ratios, AIC and BIC need a maximum of the likelihood, and this is a posterior mode."

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
 from oddsladder.inference import (
     anova,
     checks,
@@ -27,6 +27,7 @@ from oddsladder.models.model import Model
 from oddsladder.models.solution import Solution
 from oddsladder.models.solve import solve_once
 from oddsladder.spec.schema import Study
+from oddsladder.tables import Row
 
 Table = list[Row] | dict[str, Array]  # rows, or for a long table its columns
 

@@ -6,13 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
 from oddsladder.inference.estimate import Estimate, wald
 from oddsladder.models.likelihood import Likelihood
 from oddsladder.models.model import Model
 from oddsladder.models.solve import solve
 from oddsladder.progress import counted
 from oddsladder.significance import Test
+from oddsladder.tables import Row
 
 _MOST_OMISSIONS = 12
 

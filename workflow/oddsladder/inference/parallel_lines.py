@@ -1,15 +1,15 @@
 """Brant, Wald, likelihood-ratio and score tests of parallel lines, overall and by term."""
 
-from oddsladder.arrays import Row
 from oddsladder.inference import score
 from oddsladder.inference.brant import separate_fits
 from oddsladder.inference.estimate import Estimate, equal_slopes_test, estimate
-from oddsladder.inference.verdicts import ALL, BOOTSTRAP, TESTS
+from oddsladder.inference.verdicts import BOOTSTRAP, TESTS
 from oddsladder.models.model import Model
 from oddsladder.models.solution import Solution
 from oddsladder.models.solve import nested_start, solve, solve_once
 from oddsladder.progress import counted
 from oddsladder.significance import Test, chi_square
+from oddsladder.tables import ALL, Row
 
 Groups = dict[tuple[str, str], list[int]]
 _CROSSING = "It rests on a fit whose lines cross."

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from oddsladder.arrays import Array, Row, distinct
+from oddsladder.arrays import Array, distinct
 from oddsladder.data.cases import value_label
 from oddsladder.data.evaluate import Shares, Value
 from oddsladder.data.variable import Variable
@@ -15,6 +15,8 @@ from oddsladder.inference.moving import alternatives_of, ancestors, followers, m
 from oddsladder.inference.predictor import Predictor, predictors
 from oddsladder.models.model import OFFERED, Model
 from oddsladder.significance import critical_value
+from oddsladder.tables import Row
+from oddsladder.text import as_number
 
 AT_MEANS = "(means)"
 _CURVE_POINTS, _FEW_VALUES = 21, 12
@@ -45,14 +47,17 @@ class Means:
                 means.append(np.array([np.average(values, weights=weights)]))
         return np.array(means) if OFFERED in model.inputs else means[0]
 
-    def rows(self, settings: Mapping[str, Array], size: int, alternative: int | None = None) -> dict[str, Value]:
+    def rows(self, settings: Mapping[str, Value], size: int, alternative: int | None = None) -> dict[str, Value]:
         shape = (len(self.model.labels), size) if OFFERED in self.model.inputs else (size,)
         values: dict[str, Value] = {OFFERED: np.ones(shape, dtype=bool)}
         moved = set(settings)
         for name, mean in self.means.items():
             variable, is_categorical = self.variables[name], self.is_categorical(name)
-            if name in settings and alternative is None:
-                values[name] = np.broadcast_to(settings[name], shape)
+            if isinstance(given := settings.get(name), Shares):
+                values[name] = Shares(np.broadcast_to(given.of_level, shape + mean.shape[-1:]))
+                continue
+            if given is not None and alternative is None:
+                values[name] = np.broadcast_to(given, shape)
                 continue
             is_moved = bool(moved & set(parents(variable)))
             is_exact = not any(isinstance(values.get(parent), Shares) for parent in parents(variable))
@@ -61,22 +66,23 @@ class Means:
                 moved |= {name} if is_moved else set()
                 continue
             value = np.array(np.broadcast_to(mean, shape + mean.shape[-1:] if is_categorical else shape))
-            if name in settings:
-                value[alternative] = np.eye(mean.shape[-1])[settings[name]] if is_categorical else settings[name]
+            if given is not None:
+                value[alternative] = np.eye(mean.shape[-1])[given] if is_categorical else given
             values[name] = Shares(value) if is_categorical else value
         return values
 
-    def settings(self, profile: str, given: Mapping[str, str]) -> dict[str, Array]:
+    def settings(self, profile: str, given: Mapping[str, str]) -> dict[str, Value]:
         """A model ignores the variables that it lacks."""
-        settings = {}
+        settings: dict[str, Value] = {}
         for name, word in given.items():
             if name not in self.means:
                 continue
             variable = self.variables[name]
             try:
-                settings[name] = np.array(
-                    _level(variable, word) if self.is_categorical(name) else variable.find_number(word)
-                )
+                if self.is_categorical(name):
+                    settings[name] = _share_of_ones(variable, word) or np.array(_level(variable, word))
+                else:
+                    settings[name] = np.array(variable.find_number(word))
             except Refusal as refusal:
                 raise Refusal(f"profiles.{profile}.{name}: {refusal}") from None
             leaders = ancestors(name, self.variables) & set(self.movers) - set(given) - set(self.model.encoder.inputs)
@@ -85,7 +91,7 @@ class Means:
                     f"profiles.{profile}.{name}: other predictors are also computed from '{min(leaders)}'. Set "
                     "that instead."
                 )
-            if name == self.model.spec.exposure and settings[name] <= 0:
+            if name == self.model.spec.exposure and variable.find_number(word) <= 0:
                 raise Refusal(f"profiles.{profile}.{name}: an exposure must be positive.")
         return settings
 
@@ -97,38 +103,18 @@ def _level(variable: Variable, word: str) -> int:
     return level
 
 
+def _share_of_ones(variable: Variable, word: str) -> Shares | None:
+    """A labelled 0/1 column may be given a fraction."""
+    codes, share = [level.codes for level in variable.levels], as_number(word) or 0
+    is_zero_one = {codes[level] for level in variable.occurring()} == {(0.0,), (1.0,)}
+    if not (is_zero_one and 0 < share < 1) or variable.match_level(word) is not None:
+        return None
+    return Shares(np.array([share * (own == (1.0,)) + (1 - share) * (own == (0.0,)) for own in codes]))
+
+
 def profile_values(model: Model, profiles: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, Value]]:
-    means, found = Means(model), {}
-    for name, given in {**profiles, AT_MEANS: {}}.items():
-        words = dict(given)
-        fractions = {
-            key: shares for key, word in given.items() if key in means.means and (shares := _fraction(model, key, word))
-        }
-        found[name] = means.rows(means.settings(name, {k: w for k, w in words.items() if k not in fractions}), 1)
-        for key, shares in fractions.items():
-            found[name][key] = Shares(np.broadcast_to(shares.of_level, means.means[key].shape))
-    return found
-
-
-def _fraction(model: Model, name: str, word: str) -> Shares | None:
-    """A labelled 0/1 column may be given a share of ones."""
-    variable = model.sample.variables[name]
-    codes = [level.codes for level in variable.levels]
-    if (
-        not codes
-        or {codes[level] for level in variable.occurring()} != {(0.0,), (1.0,)}
-        or variable.match_level(word) is not None
-    ):
-        return None
-    try:
-        share = float(word)
-    except ValueError:
-        return None
-    return (
-        Shares(np.array([share if own == (1.0,) else (1 - share) * (own == (0.0,)) for own in codes]))
-        if 0 < share < 1
-        else None
-    )
+    means = Means(model)
+    return {name: means.rows(means.settings(name, given), 1) for name, given in {**profiles, AT_MEANS: {}}.items()}
 
 
 def _predicted(predictor: Predictor, values: dict[str, Value], size: int, confidence: float) -> list[list[Row]]:
@@ -177,7 +163,7 @@ def profile_rows(fitted: Estimate, profiles: Mapping[str, Mapping[str, str]], co
     ]
 
 
-def _grid(variable: Variable, values: Array) -> tuple[Array, list[str]]:
+def _grid(variable: Variable, values: Array, weights: Array | None) -> tuple[Array, list[str]]:
     """Every value where there are few, with its label; otherwise even steps over the middle 95%."""
     if variable.levels:
         levels = variable.occurring()
@@ -187,10 +173,9 @@ def _grid(variable: Variable, values: Array) -> tuple[Array, list[str]]:
         and len(found := distinct(values.ravel())[0]) <= _FEW_VALUES
     ):
         return found.astype(float), [value_label(variable, value) if len(found) <= 2 else "" for value in found]
-    low, high = np.quantile(values, [0.025, 0.975], method="inverted_cdf")
-    return np.linspace(*((low, high) if low < high else (values.min(), values.max())), _CURVE_POINTS), [
-        ""
-    ] * _CURVE_POINTS
+    low, high = np.quantile(np.atleast_2d(values)[0], [0.025, 0.975], method="inverted_cdf", weights=weights)
+    ends = (low, high) if low < high else (values.min(), values.max())
+    return np.linspace(*ends, _CURVE_POINTS), [""] * _CURVE_POINTS
 
 
 def curve_rows(fitted: Estimate, confidence: float) -> list[Row]:
@@ -201,7 +186,7 @@ def curve_rows(fitted: Estimate, confidence: float) -> list[Row]:
         for alternative in alternatives_of(model, name):
             own = model.inputs[name] if alternative is None else model.inputs[name][alternative]
             grid, labels = model.sample.memo.get(
-                ("grid", name, model.spec.case, alternative), partial(_grid, variable, own)
+                ("grid", name, model.spec.case, alternative), partial(_grid, variable, own, model.design.weights)
             )
             if len(grid) < 2:
                 continue

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from oddsladder.arrays import Row
 from oddsladder.inference.estimate import Estimate, equal_slopes_test, estimate
 from oddsladder.models.model import Model
 from oddsladder.models.solve import nested_start, solve, solve_once
 from oddsladder.models.starts import null_start
 from oddsladder.significance import Test
+from oddsladder.tables import Row
 
 Unit = tuple[int, ...]  # columns that are tested together
 _LARGE = 50_000  # rows, from which one pass usually leaves a step's fit exact to five digits

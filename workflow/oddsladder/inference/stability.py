@@ -3,12 +3,13 @@
 import numpy as np
 from scipy import special
 
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
 from oddsladder.inference.estimate import Estimate, slope_differences, wald
 from oddsladder.inference.resampling import generator, resample
 from oddsladder.inference.search import Unit, fullest, search, steps, unit_names, units
 from oddsladder.models.model import Model
 from oddsladder.progress import counted
+from oddsladder.tables import Row
 
 _MOST_DRAWS, _FEWEST_DRAWS, _WORK = 1_000, 40, 2e9
 STRICT_ALPHA = 0.01

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from oddsladder.arrays import Row
 from oddsladder.inference.anova import residual_variance
 from oddsladder.inference.coefficients import all_slopes_test
 from oddsladder.inference.estimate import Estimate
@@ -13,8 +12,11 @@ from oddsladder.inference.search import written_free
 from oddsladder.inference.wording import formula, ratio_name, title
 from oddsladder.models.families.cumulative import Continuation, Cumulative
 from oddsladder.models.model import OFFERED, Model
+from oddsladder.models.solution import Solution
 from oddsladder.models.solve import solve, without_slopes
 from oddsladder.significance import Test, chi_square
+from oddsladder.spec.schema import NOMINAL
+from oddsladder.tables import Row
 
 
 def summarise(fitted: Estimate) -> Row:
@@ -48,7 +50,7 @@ def summarise(fitted: Estimate) -> Row:
         "random": _random(fitted),
         "not_comparable": fitted.likelihood_objection,
     }
-    return summary | (_statistics(fitted, n) | {"form": _form(model)} if solution.exists else {})
+    return summary | (_statistics(fitted, n) | {"form": _form(model, solution)} if solution.exists else {})
 
 
 def _statistics(fitted: Estimate, n: int) -> Row:
@@ -84,7 +86,7 @@ def _null_loglik(model: Model) -> float | None:
 
 
 def _base(model: Model) -> str | None:
-    if model.spec.family not in ("multinomial", "conditional"):
+    if model.spec.family not in NOMINAL:
         return None
     return next(label for label in model.labels if label not in [model.equations[index].label for index in model.main])
 
@@ -146,7 +148,7 @@ def _random(fitted: Estimate) -> Row | None:
     return {"method": method, "points": points, "settled": fitted.solution.is_settled, "levels": levels}
 
 
-def _form(model: Model) -> Row:
+def _form(model: Model, solution: Solution) -> Row:
     """A model is nested in one with the same `likelihood`, all of its `parts`, and nothing else `tied`."""
     spec, family = model.spec, model.family
     is_split = isinstance(family, Cumulative) and not isinstance(family, Continuation)
@@ -165,7 +167,7 @@ def _form(model: Model) -> Row:
             term, level = sorted(factor.text for factor in column.term.factors), sorted(column.level.split(":"))
             name = f"{':'.join(term)}[{':'.join(level)}]"
             parts.add(f"{'variance ' * (equation.role == 'dispersion')}{equation.role} {name}")
-    if spec.family not in ("multinomial", "conditional"):
+    if spec.family not in NOMINAL:
         parts |= {f"free {model.columns[column].written}" for column in model.free}
     for grouping in model.random.levels if model.random else ():
         parts |= {f"variance {grouping.name} {model.columns[column].written}" for _, column in grouping.effects}
@@ -176,9 +178,10 @@ def _form(model: Model) -> Row:
     is_restricted = model.random and spec.family == "linear" and spec.method == "reml"
     # Restricted likelihoods are of the residuals, so they compare only between equal fixed parts.
     fixed = sorted(part for part in parts if part.startswith("main")) if is_restricted else []
+    # A rough integral is off by more than two models differ, so it compares only with one that is as rough.
     return {
         "likelihood": " ".join(likelihood),
         "parts": sorted(parts),
         "tied": sorted(tied),
-        "response": [family.predicts, *model.labels, *fixed],
+        "response": [family.predicts, *model.labels, *fixed, *[f"{solution.points} points"] * solution.is_rough],
     }

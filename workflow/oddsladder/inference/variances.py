@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
 from oddsladder.data.cases import value_label
 from oddsladder.inference.anova import RESIDUAL
 from oddsladder.inference.coefficients import natural
@@ -19,6 +19,7 @@ from oddsladder.models.multilevel.nested import times
 from oddsladder.models.multilevel.structure import RandomStructure
 from oddsladder.models.solve import solve
 from oddsladder.significance import Test, boundary_test, critical_value
+from oddsladder.tables import Row
 
 # Maps to a scale with no bounds and back, on which an interval is symmetric.
 Scale = tuple[Callable[[float], float], Callable[[float], float], Callable[[float], float]]  # there, its slope, back
@@ -235,7 +236,7 @@ def _against(fitted: Estimate, structure: RandomStructure | None) -> Test:
         return Test(reason=fitted.likelihood_objection)
     model = fitted.model
     smaller = replace(model, random=structure)
-    solution = solve(smaller, points=model.spec.points)
+    solution = solve(smaller, points=fitted.solution.points if fitted.solution.is_rough else model.spec.points)
     if not solution.exists:
         return Test(reason="The model without it has no estimate.")
     loglik = (

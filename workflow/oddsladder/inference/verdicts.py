@@ -1,14 +1,13 @@
 """Which test of parallel lines decides."""
 
-from typing import Any
+from oddsladder.tables import ALL, Row
 
-ALL = "(all)"
 BOOTSTRAP = "parametric bootstrap"  # as a test's `reference`
 SIGNIFICANCE = 0.05
 TESTS = ("score", "brant", "wald", "lr")
 
 
-def lead_test(rows: list[dict[str, Any]]) -> dict[str, Any] | None:
+def lead_test(rows: list[Row]) -> Row | None:
     """The first overall test that exists and can be trusted. The score test needs no generalized fit, so it leads."""
     overall = [row for row in rows if row["term"] == ALL and row["reference"] and not row["caution"]]
     return min(overall, key=lambda row: TESTS.index(row["test"]), default=None)

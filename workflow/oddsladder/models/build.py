@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from oddsladder import limits, threads
-from oddsladder.arrays import Array, Row, chunks
+from oddsladder.arrays import Array, chunks
 from oddsladder.data import roles
 from oddsladder.data.cases import Cases
 from oddsladder.data.sample import Sample
@@ -20,6 +20,7 @@ from oddsladder.models.multilevel.structure import make_structure
 from oddsladder.models.outcomes import MEAN, Outcome, read_outcome
 from oddsladder.models.rows import MANY_COLUMNS, Rows, group_by_code
 from oddsladder.spec.schema import COUNT, ORDINAL, ModelSpec
+from oddsladder.tables import Row
 from oddsladder.text import spell
 
 _FILL_ROWS = 65_536

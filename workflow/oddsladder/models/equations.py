@@ -15,7 +15,7 @@ from oddsladder.models.families.links import LINKS, LOGIT
 from oddsladder.models.families.softmax import Softmax
 from oddsladder.models.model import Equation
 from oddsladder.models.outcomes import Outcome
-from oddsladder.spec.schema import COUNT, ModelSpec
+from oddsladder.spec.schema import COUNT, NOMINAL, ModelSpec
 from oddsladder.text import fold
 
 
@@ -57,7 +57,7 @@ def make_equations(
     if spec.family == "adjacent":
         above = np.triu(np.ones((len(levels), len(levels))), 1)
         return [Equation(label, tuple(above[split]), slopes) for split, label in enumerate(levels[:-1])]
-    if spec.family not in ("multinomial", "conditional"):
+    if spec.family not in NOMINAL:
         equations = [Equation(label, unit[split], slopes) for split, label in enumerate(levels[:-1])]
         return equations + [Equation("scale", unit[-1], tuple(parts["scale"]), "scale")] * bool(spec.scale)
     base = outcome.position(spec.base, "base")

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from oddsladder.arrays import Array, Row
+from oddsladder.arrays import Array
 from oddsladder.data.design import Design
 from oddsladder.data.evaluate import Values
 from oddsladder.data.sample import Sample
@@ -17,6 +17,7 @@ from oddsladder.models.families.base import Family
 from oddsladder.models.multilevel.structure import RandomStructure
 from oddsladder.models.rows import Rows
 from oddsladder.spec.schema import ModelSpec
+from oddsladder.tables import Row
 
 OFFERED = "(offered)"  # among a choice model's inputs: which alternatives a case has
 

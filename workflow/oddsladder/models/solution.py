@@ -28,6 +28,11 @@ class Solution:
     def exists(self) -> bool:
         return self.status != "not_estimable"
 
+    @property
+    def is_rough(self) -> bool:
+        """Whether the log likelihood rests on too few quadrature points to be taken as exact."""
+        return self.points is not None and (self.points < 7 or not self.is_settled)
+
     def inverse_information(self) -> Array:
         """Directions on a boundary are treated as known."""
         if self.held is None:

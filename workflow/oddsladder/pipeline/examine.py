@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oddsladder import threads
-from oddsladder.arrays import Row
 from oddsladder.data import roles
 from oddsladder.data.codebook import codebook
 from oddsladder.data.dataset import Dataset
@@ -13,8 +12,6 @@ from oddsladder.data.prepare import Request, Selection, needs_own_sample, reques
 from oddsladder.data.readers import open_source
 from oddsladder.data.sample import Sample
 from oddsladder.data.terms import term_variables, written_terms
-from oddsladder.data.variable import Variable
-from oddsladder.describe.bands import OutcomeKind
 from oddsladder.describe.summaries import included_and_excluded
 from oddsladder.errors import Problems, Refusal
 from oddsladder.inference.profiles import profile_values
@@ -22,6 +19,7 @@ from oddsladder.models.build import build_model
 from oddsladder.pipeline.fingerprints import digest
 from oddsladder.pipeline.plan import SHARED, Facts
 from oddsladder.spec.schema import COUNT, ORDINAL, Analysis, ModelSpec
+from oddsladder.tables import OutcomeKind, Row
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ def import_sample(dataset: Dataset, analysis: Analysis, model: ModelSpec | None)
 
 
 def _request(dataset: Dataset, analysis: Analysis, model: ModelSpec | None) -> Request:
-    return request(dataset, model, () if model else analysis.crosstabs or ())
+    return request(dataset, model, () if model and not model.case else analysis.crosstabs or ())
 
 
 def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) -> tuple[Facts, dict[str, Imported]]:
@@ -67,7 +65,7 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) 
     if (
         analysis.models is None
         and SHARED in imported
-        and _has_two_values(imported[SHARED].sample.variables[analysis.outcome])
+        and imported[SHARED].sample.variables[analysis.outcome].is_two_valued()
     ):
         models = {"binary": models["binary"]}
     parameters = {}
@@ -95,11 +93,6 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) 
     choice = next((name for name, spec in own.items() if spec.case), None)
     rows = len(imported[SHARED].sample.rows)
     return Facts(rows, data_bytes, parameters, samples, kind, choice), imported
-
-
-def _has_two_values(outcome: Variable) -> bool:
-    values = outcome.values
-    return bool(((values == values.min()) | (values == values.max())).all())
 
 
 def _check_what_remains(dataset: Dataset, spec: ModelSpec, problems: Problems) -> None:

@@ -17,7 +17,7 @@ _LAYERS = {
     "describe": (("describe/*.py",), ("scipy",)),
     "models": (("models/**/*.py", "inference/*.py"), ("scipy", "statsmodels")),
     "document": (("report/[!h]*.py", "report/sections/*.py", "report/figures/*.py", "inference/verdicts.py"), ()),
-    "figures": ((), ("matplotlib",)),
+    "figures": ((), ("matplotlib", "pillow")),
     "html": (("report/html.py", "report/templates/*"), ("jinja2", "markdown-it-py")),
     "word": (("report/exports/word.py",), ("python-docx", "markdown-it-py")),
     "latex": (("report/exports/latex.py",), ()),
@@ -66,6 +66,7 @@ def _layer(name: str) -> str:
     return digest([code, platform.python_version(), *map(_version, packages)])
 
 
+@cache
 def code_of(step: str) -> str:
     script = (WORKFLOW / "scripts" / f"{step}.py").read_text(encoding="utf-8")
     return digest([script, *map(_layer, ("common", *_STEP_LAYERS.get(step, ("data", "models"))))])

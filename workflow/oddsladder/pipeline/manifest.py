@@ -10,9 +10,11 @@ from oddsladder.pipeline.fingerprints import versions
 from oddsladder.pipeline.layout import EXPORTS
 from oddsladder.pipeline.plan import Plan
 from oddsladder.spec.schema import FAMILY_KEYS, ModelSpec
+from oddsladder.storage.files import read_json
 from oddsladder.tables import COLUMNS
 
 FORMAT = 1
+FIGURE_LIST = ".exported.json"
 _OWN_FILE = re.compile(
     rf"((data|crosstabs|comparison|models/[^/]+(/data)?)/(({'|'.join(COLUMNS)})\.csv|(fit|state|variables)\.json|analysis\.parquet)"
     r"|models/[^/]+/bootstrap/\d+\.csv|figures/[^/]+\.svg|(.*/)?\.[^/]+\.partial)"
@@ -58,6 +60,14 @@ def is_own_file(name: str) -> bool:
     return bool(_OWN_FILE.fullmatch(name))
 
 
+def exported_figures(folder: Path) -> list[Path]:
+    """The files that the last export wrote there, and its list of them."""
+    try:
+        return [folder / Path(name).name for name in [*read_json(folder / FIGURE_LIST), FIGURE_LIST]]
+    except (OSError, ValueError):
+        return []
+
+
 def remove_outdated(plan: Plan, manifest: dict[str, Any]) -> None:
     """A removed model's results, and exports that were turned off. Files of the user's own stay."""
     root, layout = plan.layout.root, plan.layout
@@ -70,10 +80,11 @@ def remove_outdated(plan: Plan, manifest: dict[str, Any]) -> None:
     for kind in EXPORTS.keys() - set(plan.analysis.report.exports):
         if (root / layout.receipt(f"export_{kind}")).exists():
             export = root / layout.export(kind)
-            outdated += export.glob("figure-*") if export.is_dir() else [export]
-    current = {root / path(*job) for job in plan.jobs for path in (layout.receipt, layout.log)}
-    kept_by_job = [*(root / layout.state / "receipts").rglob("*.json"), *(root / "logs" / layout.name).rglob("*.log")]
-    for path in outdated + [path for path in kept_by_job if path not in current]:
+            outdated += exported_figures(export) if kind == "figures" else [export]
+    receipt_folder = root / layout.state / "receipts"
+    jobs = {path.relative_to(receipt_folder).with_suffix("").parts for path in receipt_folder.rglob("*.json")}
+    records = [root / path(*job) for job in jobs - set(plan.jobs) for path in (layout.receipt, layout.log)]
+    for path in outdated + records:
         path.unlink(missing_ok=True)
     for folder in sorted({folder for path in outdated for folder in path.parents[:2]}, reverse=True):
         with suppress(OSError):

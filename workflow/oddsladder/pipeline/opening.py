@@ -21,6 +21,8 @@ from oddsladder.spec.paths import locate
 from oddsladder.spec.schema import Analysis
 from oddsladder.storage.files import read_json, sha256, write_json
 
+_RUNNING = ".snakemake/oddsladder-running.json"
+
 
 def input_files(analysis: Analysis, folder: Path) -> dict[str, Path]:
     written = {"data": analysis.data.path, "catalog": analysis.data.catalog}
@@ -51,10 +53,11 @@ def hold_folder(root: Path) -> FileLock:
 def open_plan(file: Path, root: Path) -> Plan:
     """For the process that schedules the jobs. `root` is where results/ and reports/ go."""
     with _noting_earlier_report(root, file.stem):
-        analysis = load(file)
+        text = read_text(file)
+        analysis = load(file, text)
     with _noting_earlier_report(root, analysis.name):
         layout, files = Layout(root, analysis.name), input_files(analysis, file.parent)
-        _check_nothing_is_overwritten(file, layout, files)
+        check_nothing_is_overwritten(file, layout, files)
         hold_folder(root)
         inputs = describe_inputs(files)
         checked = analysis.model_dump(exclude={"title", "report", "confidence", "seed"})
@@ -73,17 +76,20 @@ def open_plan(file: Path, root: Path) -> Plan:
                 SAMPLES.put(facts.samples[name], found)
     if stored != (state := {"key": key, "facts": asdict(facts), "inputs": inputs}):
         write_json(root / layout.state / "plan.json", state)
-    plan = Plan(file, read_text(file), analysis, layout, inputs, facts)
-    receipts.withdraw_where_files_changed(plan)
+    # The folder has one run at a time, so one copy of its analysis file serves all of its jobs.
+    write_json(root / _RUNNING, text)
+    plan = Plan(file, text, analysis, layout, inputs, facts)
+    receipts.withdraw_outdated(plan)
     return plan
 
 
 def reopen_plan(file: Path, root: Path) -> Plan:
-    """For a job on a cluster, which trusts the check that the scheduling process made."""
-    analysis = load(file)
+    """For a job in another process. It takes the text that was checked, even if the file has been edited since."""
+    text = read_json(root / _RUNNING)
+    analysis = load(file, text)
     layout = Layout(root, analysis.name)
     stored = _stored(layout)
-    return Plan(file, read_text(file), analysis, layout, stored["inputs"], Facts(**stored["facts"]))
+    return Plan(file, text, analysis, layout, stored["inputs"], Facts(**stored["facts"]))
 
 
 def _stored(layout: Layout) -> dict[str, Any]:
@@ -106,7 +112,7 @@ def _noting_earlier_report(root: Path, name: str) -> Iterator[None]:
         raise
 
 
-def _check_nothing_is_overwritten(file: Path, layout: Layout, inputs: dict[str, Path]) -> None:
+def check_nothing_is_overwritten(file: Path, layout: Layout, inputs: dict[str, Path]) -> None:
     outputs = [layout.results, layout.report, f"logs/{layout.name}", *map(layout.export, EXPORTS)]
     for path in (file, *inputs.values()):
         if any(path.resolve().is_relative_to((layout.root / output).resolve()) for output in outputs):

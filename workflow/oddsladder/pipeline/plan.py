@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from oddsladder.pipeline.fingerprints import code_of, digest, versions
 from oddsladder.pipeline.layout import Layout
 from oddsladder.spec.schema import Analysis, ModelSpec
-from oddsladder.tables import model_tables
+from oddsladder.tables import OutcomeKind, model_tables
 
 JobName = tuple[str, ...]  # a step, then any model and part
 SHARED = ""  # in place of a model's name: the sample that all models use
@@ -28,7 +28,7 @@ class Facts:
     data_bytes: int
     parameters: dict[str, int]  # by model, for the models that are fitted
     samples: dict[str, str]  # a hash of what decides each sample: the shared one, and that of any model with its own
-    outcome_kind: Literal["categories", "counts", "numbers"]
+    outcome_kind: OutcomeKind
     choice_model: str | None  # the conditional model whose cases the crosstabs count
 
 
@@ -75,29 +75,40 @@ class Plan:
         return [*self.result_jobs, ("figures",), ("report",), *exports]
 
     def key(self, step: str, model: str | None = None) -> str:
-        """Changes exactly when the job must run again for a reason of its own, and not because an input did."""
+        """A hash of everything that the job's results depend on."""
+        return digest([code_of(step), self._settings(step, model)])
+
+    def _settings(self, step: str, model: str | None) -> Any:
         analysis, facts = self.analysis, self.facts
-        settings: Any = [list(self.models), analysis.outcome]
         if step.startswith("import"):
-            settings = facts.samples[model or SHARED]
-        elif step == "crosstabs":
-            choice = facts.choice_model and self.models[facts.choice_model].model_dump(
-                include={"case", "alternative", "case_predictors"}
-            )
-            settings = [analysis.crosstabs, analysis.seed, facts.outcome_kind, choice]
-        elif model is not None:
-            spec = self.models[model].model_dump(exclude=set() if step == "stability" else {"bootstrap"})
-            extra = (
-                analysis.profiles
-                if step == "effects"
-                else analysis.seed
-                if step in ("parallel_lines", "stability", "bootstrap")
-                else None
-            )
-            settings = [spec, analysis.confidence, extra, self.models[model].bootstrap if step == "bootstrap" else None]
-        elif step in ("report", "export_word"):
-            settings = [self.text, self.file.name, analysis.name, self.inputs, versions()]
-        return digest([code_of(step), settings])
+            return facts.samples[model or SHARED]
+        if step == "crosstabs":
+            choice = self.models.get(facts.choice_model or "")
+            cases = choice and [choice.case, choice.alternative, choice.case_predictors]
+            return [
+                self.key(*self.sample_job(facts.choice_model)),
+                analysis.crosstabs,
+                analysis.seed,
+                facts.outcome_kind,
+                cases,
+            ]
+        if model is not None:
+            spec, is_resampling = self.models[model], step in ("bootstrap", "stability")
+            return [
+                self.key(*self.sample_job(model)),
+                spec.model_dump(exclude=set() if is_resampling else {"bootstrap"}),
+                None if step == "bootstrap" else analysis.confidence,
+                analysis.profiles if step == "effects" else None,
+                analysis.seed if is_resampling or step == "parallel_lines" else None,
+            ]
+        if step == "compare":
+            return [(job, self.key(*job)) for job in self.result_jobs if job[0] in ("fit", "parallel_lines")]
+        front = [self.text, self.file.name, analysis.name, self.inputs, versions()]
+        return [self._results_key, front if step in ("report", "export_word") else None]
+
+    @cached_property
+    def _results_key(self) -> str:
+        return digest([(job, self.key(*job[:2])) for job in self.result_jobs])
 
     def _cells(self, model: str | None) -> int:
         return self.facts.rows * (self.facts.parameters[model] if model else max(self.facts.parameters.values()))

@@ -16,7 +16,9 @@ def write(plan: Plan, job: JobName, files: list[Path]) -> None:
     hashes = {
         file.relative_to(results).as_posix(): sha256(file) for file in sorted(files) if file.is_relative_to(results)
     }
-    write_json(plan.layout.root / plan.layout.receipt(*job), {"key": plan.key(*job[:2]), "files": hashes})
+    others = sorted(file.relative_to(plan.layout.root).as_posix() for file in files if not file.is_relative_to(results))
+    receipt = {"key": plan.key(*job[:2]), "files": hashes, "others": others}
+    write_json(plan.layout.root / plan.layout.receipt(*job), receipt)
 
 
 def read(plan: Plan, job: JobName) -> dict[str, Any] | None:
@@ -36,12 +38,18 @@ def is_current(plan: Plan, job: JobName) -> bool:
     return receipt is not None and receipt["key"] == plan.key(*job[:2])
 
 
-def withdraw_where_files_changed(plan: Plan) -> None:
-    results = plan.layout.root / plan.layout.results
+def withdraw_outdated(plan: Plan) -> None:
+    """A report or export need only exist: someone may have edited it on purpose."""
+    root, results = plan.layout.root, plan.layout.root / plan.layout.results
     for job in plan.jobs:
         receipt = read(plan, job)
-        files = {} if receipt is None else receipt["files"]
-        if receipt is None or not all(
-            (results / name).is_file() and sha256(results / name) == files[name] for name in files
-        ):
-            (plan.layout.root / plan.layout.receipt(*job)).unlink(missing_ok=True)
+        stands = (
+            receipt is not None
+            and receipt["key"] == plan.key(*job[:2])
+            and all(
+                (results / name).is_file() and sha256(results / name) == each for name, each in receipt["files"].items()
+            )
+            and all((root / name).exists() for name in receipt["others"])
+        )
+        if not stands:
+            (root / plan.layout.receipt(*job)).unlink(missing_ok=True)

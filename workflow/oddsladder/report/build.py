@@ -27,7 +27,8 @@ from oddsladder.report.sections.models import model_key, models_section
 from oddsladder.report.sections.summary import main_choice, summary_section
 from oddsladder.report.view import View
 from oddsladder.spec.schema import SECTIONS
-from oddsladder.storage.results import Results, Row
+from oddsladder.storage.results import Results
+from oddsladder.tables import Row
 
 
 def build_body(results: Results, outcome: str) -> list[Section]:

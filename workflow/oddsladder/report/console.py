@@ -3,7 +3,7 @@
 from html import escape
 
 from oddsladder.report import numbers
-from oddsladder.storage.results import Row
+from oddsladder.tables import Row
 
 
 def _heading(summary: Row) -> list[str]:

@@ -3,8 +3,9 @@
 import math
 
 from oddsladder.report import numbers
-from oddsladder.report.view import COUNT_FAMILIES, SPLIT_FAMILIES, View, grouped, is_clear
-from oddsladder.storage.results import Row
+from oddsladder.report.view import SPLIT_FAMILIES, View, grouped, is_clear
+from oddsladder.spec.schema import COUNT, NOMINAL
+from oddsladder.tables import Row
 
 
 def readings(view: View, most: int | None = None) -> list[str]:
@@ -65,7 +66,7 @@ def _predicate(view: View, term: str, rows: list[Row]) -> str:
 
 def _single(view: View, term: str, row: Row) -> str:
     size, equation, base = _size(view, term, row), row["equation"], view.fit["base"]
-    if view.family in COUNT_FAMILIES:
+    if view.family in COUNT:
         kind = view.fit["zeros"] or ""
         if equation == "zero":
             return (
@@ -77,7 +78,7 @@ def _single(view: View, term: str, row: Row) -> str:
         ]
         size = _size(view, term, row, "untruncated rate ratio") if kind == "hurdle" else size
         return f"a {_way(row)} count of {view.outcome}{among} ({size})"
-    if view.family in ("multinomial", "conditional"):
+    if view.family in NOMINAL:
         what = f"“{equation}” rather than “{base}”" if equation else "an alternative being chosen"
         return f"{_way(row)} odds of {what} ({size})"
     if view.family == "linear":

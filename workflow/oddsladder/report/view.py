@@ -7,10 +7,11 @@ from typing import Any
 
 from oddsladder.report import numbers
 from oddsladder.report.document import Cell, Line, line
-from oddsladder.storage.results import Results, Row
+from oddsladder.spec.schema import COUNT, NOMINAL
+from oddsladder.storage.results import Results
+from oddsladder.tables import Row
 
 SPLIT_FAMILIES = ("generalized", "partial", "adjacent", "continuation")
-COUNT_FAMILIES = ("poisson", "negative_binomial")
 CONSTANTS = {"(intercept)": "Intercept", "(cut)": "Cut", "(alpha)": "Dispersion (alpha)"}
 PREDICTED = {"(mean)": "Mean"}
 
@@ -108,9 +109,9 @@ class View:
     def equation_name(self, equation: str) -> str:
         """A split or a contrast, in words."""
         outcomes = self.fit["outcomes"]
-        if self.family in ("multinomial", "conditional"):
+        if self.family in NOMINAL:
             return f"{equation} vs {self.fit['base']}" if equation else "Attributes"
-        if self.family in COUNT_FAMILIES:
+        if self.family in COUNT:
             return "Count part" if equation == "count" else "Zero part"
         if equation not in outcomes[:-1]:
             return "Scale" if equation else ""
@@ -122,7 +123,7 @@ class View:
         return f"Above “{equation}”"
 
     def outcome_name(self, outcome: str) -> str:
-        is_counts = self.family in COUNT_FAMILIES
+        is_counts = self.family in COUNT
         return "Chance of zero" if is_counts and outcome == "0" else PREDICTED.get(outcome, outcome)
 
     def term_lines(

@@ -28,10 +28,8 @@ _FORMS = {
 }
 
 
-def load(path: Path) -> Analysis:
-    if path.suffix.lower() in DATA_SUFFIXES:
-        raise Refusal("this is a data file, not an analysis file. Make one from it with `oddsladder init`.")
-    document = _parse(read_text(path))
+def load(path: Path, text: str | None = None) -> Analysis:
+    document = _parse(read_text(path) if text is None else text)
     if not isinstance(document, dict):
         raise Refusal("an analysis file needs the keys `data`, `outcome` and `predictors`, one a line.")
     default_name = re.sub(r"[^\w .+()-]", "_", path.stem).lstrip(" .+()-").rstrip(" .+(-")
@@ -39,6 +37,8 @@ def load(path: Path) -> Analysis:
 
 
 def read_text(path: Path) -> str:
+    if path.suffix.lower() in DATA_SUFFIXES:
+        raise Refusal("this is a data file, not an analysis file. Make one from it with `oddsladder init`.")
     try:
         if path.stat().st_size > limits.ANALYSIS_BYTES:
             raise Refusal(f"an analysis file may hold at most {limits.ANALYSIS_BYTES:,} bytes.")

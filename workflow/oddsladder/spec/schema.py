@@ -26,6 +26,7 @@ Family = Literal[
 CUMULATIVE = ("binary", "ordered", "generalized", "partial")
 ORDINAL = (*CUMULATIVE, "adjacent", "continuation")
 COUNT = ("poisson", "negative_binomial")
+NOMINAL = ("multinomial", "conditional")
 SECTIONS = ("summary", "data", "crosstabs", "methods", "models", "comparison", "reproducibility")
 
 # Keys that only some families take. Any other family refuses them.
@@ -38,7 +39,7 @@ FAMILY_KEYS: dict[str, tuple[str, ...]] = {
     "select_by": ("partial",),
     "bootstrap": ("partial",),
     "prior": ORDINAL,
-    "base": ("multinomial", "conditional"),
+    "base": NOMINAL,
     "exclude": ("multinomial",),
     "case": ("conditional",),
     "alternative": ("conditional",),
@@ -47,7 +48,7 @@ FAMILY_KEYS: dict[str, tuple[str, ...]] = {
     "zero_predictors": COUNT,
     "exposure": COUNT,
     "method": ("linear",),
-    "points": (*ORDINAL, *COUNT, "multinomial", "conditional"),
+    "points": (*ORDINAL, *COUNT, *NOMINAL),
 }
 
 

@@ -3,12 +3,10 @@
 from collections.abc import Container
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from oddsladder.memo import Memo
 from oddsladder.storage.files import read_json, read_table
-
-Row = dict[str, Any]
+from oddsladder.tables import Row
 
 
 class Results:

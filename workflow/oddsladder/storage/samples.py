@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
-from oddsladder.arrays import Array, Row, recode
+from oddsladder.arrays import Array, recode
 from oddsladder.data.sample import Sample
 from oddsladder.data.variable import Derivation, Level, Variable
 from oddsladder.spec.schema import DesignSpec
 from oddsladder.storage.files import read_json, read_table, replacing, write_json, write_table
+from oddsladder.tables import Row
 
 ROW, STRATUM = "(row)", "(stratum)"
 

@@ -13,7 +13,7 @@ from oddsladder.data.sample import Sample
 from oddsladder.errors import Refusal
 from oddsladder.models.collinearity import independent_columns
 from oddsladder.models.rows import Rows
-from oddsladder.spec.schema import ModelSpec
+from oddsladder.spec.schema import NOMINAL, ModelSpec
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def make_structure(
 ) -> RandomStructure:
     """`main` gives each main equation's label and loading."""
     channels, labels = np.array([loading for _, loading in main]), tuple(label for label, _ in main)
-    if spec.family not in ("multinomial", "conditional"):
+    if spec.family not in NOMINAL:
         channels, labels = channels.sum(axis=0, keepdims=True), ("",)
     positions = rows.order if unit_rows is None else unit_rows[rows.order]
     levels: list[Grouping] = []

@@ -7,7 +7,8 @@ from oddsladder.report.document import Block, Cell, Paragraph, Table, folded, li
 from oddsladder.report.figures.panels import bar_chart
 from oddsladder.report.sections.estimates import estimate_cell
 from oddsladder.report.sections.paging import figures
-from oddsladder.report.view import COUNT_FAMILIES, TEST_HEADS, View, grouped, is_clear, number_cell, test_cells
+from oddsladder.report.view import TEST_HEADS, View, grouped, is_clear, number_cell, test_cells
+from oddsladder.spec.schema import COUNT
 
 
 def _share_cell(share: float | None) -> Cell:
@@ -59,7 +60,7 @@ def classification_blocks(view: View) -> list[Block]:
 
 def rootogram_blocks(view: View) -> list[Block]:
     rows = view.table("shares")
-    if view.family not in COUNT_FAMILIES or not rows:
+    if view.family not in COUNT or not rows:
         return []
     roots = [[math.sqrt(view.fit["n"] * row[key]) for key in ("observed_share", "predicted_share")] for row in rows]
     names = [row["outcome"].replace(" or more", "+") for row in rows]

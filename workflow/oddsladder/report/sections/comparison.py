@@ -4,7 +4,8 @@ from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
 from oddsladder.report.sections.estimates import estimate_cell
 from oddsladder.report.view import TEST_HEADS, View, grouped, is_clear, number_cell, test_cells
-from oddsladder.storage.results import Results, Row
+from oddsladder.storage.results import Results
+from oddsladder.tables import Row
 
 _SIDE_BY_SIDE = 5
 
@@ -91,6 +92,8 @@ def _fit_table(results: Results, sets: dict[float | None, list[Row]]) -> Table:
     notes = [
         "Only models within a set, of one outcome on the same rows, can be compared. Lower AIC and BIC are better."
     ]
+    if any((results.fit(row["model"])["random"] or {}).get("points") for row in every):
+        notes.append("A multilevel fit whose integral is rough is in a set only with those that have as many points.")
     notes += dict.fromkeys(
         [
             *(f"† Unreliable. {row['caution']}" for row in every if row["caution"]),

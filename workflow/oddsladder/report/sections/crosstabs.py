@@ -1,12 +1,14 @@
 """Each categorical predictor against the outcome."""
 
+from oddsladder.inference.verdicts import SIGNIFICANCE
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
 from oddsladder.report.figures.canvas import colours
 from oddsladder.report.figures.rows import ChartRow, share_chart
 from oddsladder.report.sections.paging import figures
 from oddsladder.report.view import TEST_HEADS, grouped, number_cell, test_cells
-from oddsladder.storage.results import Results, Row
+from oddsladder.storage.results import Results
+from oddsladder.tables import Row
 
 _NAMES = {
     "pearson": "Pearson",
@@ -45,7 +47,7 @@ def crosstabs_section(results: Results, outcome: str, is_ordered: bool) -> Secti
 def _reading(results: Results, outcome: str, tests: dict[str, Row]) -> Paragraph:
     known = {results.label(name): test for name, test in tests.items() if test["p_value"] is not None}
     clear = sorted(
-        (name for name in known if known[name]["p_value"] < 0.05), key=lambda name: -known[name]["cramers_v"]
+        (name for name in known if known[name]["p_value"] < SIGNIFICANCE), key=lambda name: -known[name]["cramers_v"]
     )
     sentences = []
     if clear:

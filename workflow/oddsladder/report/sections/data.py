@@ -3,9 +3,9 @@
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Line, Paragraph, Section, Table, folded, line
 from oddsladder.report.view import grouped, number_cell
-from oddsladder.storage.results import Results, Row
+from oddsladder.storage.results import Results
+from oddsladder.tables import ALL, Row
 
-ALL = "(all)"
 _MOST_CODEBOOK_LEVELS = 30
 
 

@@ -10,7 +10,6 @@ from oddsladder.report.figures.rows import ChartRow, Mark, interval_chart
 from oddsladder.report.sections.paging import figures
 from oddsladder.report.view import (
     CONSTANTS,
-    COUNT_FAMILIES,
     SPLIT_FAMILIES,
     TEST_HEADS,
     View,
@@ -19,7 +18,8 @@ from oddsladder.report.view import (
     number_cell,
     test_cells,
 )
-from oddsladder.storage.results import Row
+from oddsladder.spec.schema import COUNT
+from oddsladder.tables import Row
 
 _WIDE = (*SPLIT_FAMILIES, "multinomial")
 
@@ -74,7 +74,7 @@ def _long_table(view: View) -> Table:
         ]
     lines = _equation_lines(view, cells, len(heads) + 2 * bool(crude))
     notes = ["Crude: each predictor alone, on the same rows."] * bool(crude)
-    if any(row["equation"] == "zero" for row in view.slopes) and view.family in COUNT_FAMILIES:
+    if any(row["equation"] == "zero" for row in view.slopes) and view.family in COUNT:
         notes.append("Ratios are rate ratios in the count part, and odds ratios of a zero in the zero part.")
     sources = [view.source("coefficients"), *[view.source("crude")] * bool(crude), f"models/{view.name}/fit.json"]
     caption = f"{numbers.sentence(view.title)} of {view.outcome}" + ": coefficients" * (view.family in _WIDE)
@@ -191,7 +191,7 @@ def estimates_figure(view: View, parallel: View | None) -> list[Block]:
         is_by_split and any(row["slope"] == "parallel" for row in view.slopes)
     )
     legend += [("Ordered model", RULE)] * bool(guides)
-    measure = "Ratio" if view.family in COUNT_FAMILIES and palette else numbers.sentence(view.measure)
+    measure = "Ratio" if view.family in COUNT and palette else numbers.sentence(view.measure)
     charts = interval_chart(
         rows, f"{measure}{' (log scale)' * view.as_ratio}, with {view.level}", legend=legend, is_log=view.as_ratio
     )

@@ -5,8 +5,9 @@ from oddsladder.report.document import Block, Cell, Line, Paragraph, Table, fold
 from oddsladder.report.figures.panels import Estimate, ranked_chart
 from oddsladder.report.sections.estimates import estimate_cell
 from oddsladder.report.sections.paging import figures
-from oddsladder.report.view import COUNT_FAMILIES, TEST_HEADS, View, grouped, number_cell, test_cells
-from oddsladder.storage.results import Row
+from oddsladder.report.view import TEST_HEADS, View, grouped, number_cell, test_cells
+from oddsladder.spec.schema import COUNT
+from oddsladder.tables import Row
 
 _MOST_GROUPS_DRAWN, _PANELS_PER_PAGE = 150, 6
 
@@ -103,13 +104,7 @@ def _partition(view: View) -> list[Block]:
         return []
     names = {key: view.results.label(key[0]) + (f" ({view.equation_name(key[1])})" if key[1] else "") for key in levels}
     lines = [line(names[key], *(cell for row in own for cell in _numbers(row)[::2])) for key, own in levels.items()]
-    scale = (
-        ""
-        if view.family == "linear"
-        else " on the log scale"
-        if view.family in COUNT_FAMILIES
-        else " on the latent scale"
-    )
+    scale = "" if view.family == "linear" else " on the log scale" if view.family in COUNT else " on the latent scale"
     shares = numbers.series(
         f"{numbers.percent(own[0]['estimate'])} lies between groups of {names[key]}" for key, own in levels.items()
     )

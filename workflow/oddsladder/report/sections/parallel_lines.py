@@ -1,10 +1,10 @@
 """Whether the lines are parallel: the tests, the search, and how much it matters."""
 
-from oddsladder.inference.verdicts import ALL, BOOTSTRAP, SIGNIFICANCE, TESTS, lead_test
+from oddsladder.inference.verdicts import BOOTSTRAP, SIGNIFICANCE, TESTS, lead_test
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Code, Paragraph, Section, Table, folded, line
 from oddsladder.report.view import TEST_HEADS, View, grouped, number_cell, test_cells
-from oddsladder.storage.results import Row
+from oddsladder.tables import ALL, Row
 from oddsladder.text import yaml_list
 
 _NAMES = {"score": "Score", "brant": "Brant", "wald": "Wald", "lr": "Likelihood ratio"}

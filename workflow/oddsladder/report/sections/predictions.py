@@ -7,15 +7,16 @@ from oddsladder.report.figures.panels import Panel, curve_chart
 from oddsladder.report.figures.rows import ChartRow, Mark, interval_chart, share_chart
 from oddsladder.report.sections.estimates import chart_row, mark
 from oddsladder.report.sections.paging import figures
-from oddsladder.report.view import COUNT_FAMILIES, View, grouped, is_clear
-from oddsladder.storage.results import Row
+from oddsladder.report.view import View, grouped, is_clear
+from oddsladder.spec.schema import COUNT
+from oddsladder.tables import Row
 
 _PANELS = 4
 _GROUPS = {"median group": ", for a median group", "averaged over groups": ", averaged over groups", "": ""}
 
 
 def _is_categorical(view: View) -> bool:
-    return view.family not in (*COUNT_FAMILIES, "linear")
+    return view.family not in (*COUNT, "linear")
 
 
 def _drawn(view: View, table: str) -> tuple[list[Row], str]:
@@ -116,7 +117,7 @@ def effect_blocks(view: View) -> list[Block]:
     return [*_effects_reading(view), *_effects_figures(view), *folded("Average marginal effects, as numbers", tables)]
 
 
-def _by_move(view: View, rows: list[Row]) -> list[Row]:
+def _by_move(rows: list[Row]) -> list[Row]:
     """An attribute's alternatives are shown like a factor's levels."""
     return [
         row | {"level": ", ".join(filter(None, (row["level"], row["alternative"] and f"of {row['alternative']}")))}
@@ -167,7 +168,7 @@ def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
         "derivative, per unit."
     )
     header = [line("Predictor", *map(view.outcome_name, view.fit["outcomes"]))]
-    lines = view.term_lines(_by_move(view, rows), cells, len(view.fit["outcomes"]))
+    lines = view.term_lines(_by_move(rows), cells, len(view.fit["outcomes"]))
     return Table(
         f"Average marginal effects on {view.outcome}{_GROUPS[kind]}: {view.title}",
         header,
@@ -198,7 +199,7 @@ def _effects_figures(view: View) -> list[Block]:
                     for m in mark(row, palette[row["outcome"]], shown.index(row["outcome"]), times)
                 ],
             )
-            for (term, level), own in grouped(_by_move(view, rows), "term", "level").items()
+            for (term, level), own in grouped(_by_move(rows), "term", "level").items()
         ]
         pages += interval_chart(chart, axis, shown if times == 100 else [""])
     caption = (

@@ -7,7 +7,8 @@ from oddsladder.report.sections.comparison import recommendation
 from oddsladder.report.sections.parallel_lines import verdict
 from oddsladder.report.view import View, grouped
 from oddsladder.spec.schema import ORDINAL
-from oddsladder.storage.results import Results, Row
+from oddsladder.storage.results import Results
+from oddsladder.tables import Row
 
 _FINDINGS = 4
 
