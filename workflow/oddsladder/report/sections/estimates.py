@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Line, Table, folded, line
@@ -62,8 +63,10 @@ def _long_table(view: View) -> Table:
             )
         if not view.as_ratio:
             return [*found, *_coefficient_cells(row), Cell(numbers.interval(row)), _p_cell(row)]
-        found += [estimate_cell(row, True), Cell(numbers.interval(row, True))] if is_slope else [Cell(), Cell()]
-        return [*found, *_coefficient_cells(row), _p_cell(row)]
+        value, error = _coefficient_cells(row)
+        if not is_slope:  # it has no ratio, so its interval stands under the coefficient
+            return [*found, Cell(), Cell(), replace(value, detail=numbers.interval(row)), error, _p_cell(row)]
+        return [*found, estimate_cell(row, True), Cell(numbers.interval(row, True)), value, error, _p_cell(row)]
 
     heads = [short, view.level, "Coefficient", "SE", "p"] if view.as_ratio else ["Coefficient", "SE", view.level, "p"]
     header = [line("Predictor", *heads)]

@@ -145,7 +145,7 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
     sentences = []
     if known := [row for row in rows if row["share_freed"] is not None]:
         doubtful = [
-            f"{view.column_label(row['term'], row['level'])} ({numbers.percent(row['share_freed'], 0)})"
+            f"{view.column_label(row['term'], row['level'])} in {numbers.percent(row['share_freed'], 0)}"
             for row in known
             if 0.2 < row["share_freed"] < 0.8
         ]
@@ -154,7 +154,7 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
             f"{'bootstrap resamples' if rows[0]['method'] == 'bootstrap' else 'simulated replications'}"
         )
         sentences.append(
-            f"The choice is not firm: in {basis} the search only sometimes freed {numbers.series(doubtful)}."
+            f"The choice is not firm. Of {basis}, the search freed {numbers.series(doubtful)}."
             if doubtful
             else f"In {basis} the search freed each slope either in at least 80% or in at most 20% of them."
         )
