@@ -12,7 +12,7 @@ from helpers import fit_named, row_of
 from oddsladder import Refusal
 from oddsladder.inference import comparison
 from oddsladder.inference.verdicts import lead_test
-from simulated import CHOICE, PREDICTORS, choices, people
+from simulated import CHOICE, PREDICTORS, ROOT, choices, people
 
 
 def with_empty_cell():
@@ -334,3 +334,11 @@ def test_a_prior_or_a_rough_integral_decides_no_comparison():
         for terms, n in ((["x"], 1), (["x", "d"], 15))
     )
     assert comparison.lr_test_rows({"rough": rough.summary, "fine": fine.summary}) == []
+
+
+def test_sparse_cells_are_no_strong_evidence_against_parallel_lines():
+    """These ratings are simulated from an ordered logit, yet a chi-square reference would all but disprove it."""
+    ratings = oddsladder.read(ROOT / "examples/instructor-ratings/ratings.csv")
+    test = lead_test(oddsladder.fit(ratings, "rating", ["instructor*class"]).parallel_lines.to_dict("records"))
+    assert stats.chi2.sf(test["statistic"], test["df"]) < 1e-20
+    assert test["reference"] == "parametric bootstrap" and test["p_value"] > 0.01

@@ -34,6 +34,8 @@ VARIANTS = {
     "R's row names": (
         '"y","x","town"\n' + "".join(f'"{at}",{row}\n' for at, row in enumerate(CLEAN.split()[1:]))
     ).encode(),
+    "full-width digits": CLEAN.replace("1200.5", "１２００．５").encode(),
+    "padding with NUL": CLEAN.replace("Zürich", "Zürich\0", 1).encode(),
     "a repeated header": CLEAN.replace("Genève\n", "Genève\ny,x,town\n", 1).encode(),
 }
 

@@ -25,7 +25,7 @@ def decode(content: bytes, encoding: str | None = None) -> str:
 
 def fold(text: str) -> str:
     """The form in which two spellings of one word are equal."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\0", " ").split())
 
 
 def as_number(text: str) -> float | None:

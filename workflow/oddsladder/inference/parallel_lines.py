@@ -36,8 +36,8 @@ def parallel_lines_rows(fitted: Estimate, seed: int) -> list[Row]:
         *_wald_rows("wald", full, groups),
         *_lr_rows(fitted, full, groups),
     ]
-    if score.has_thin_middle(model):
-        thin = "A middle level is thin, so the chi-square reference rejects too often."
+    if score.has_thin_level(model):
+        thin = "A level is thin for so many slopes, so the chi-square reference rejects too often."
         rows = [
             row | {"caution": row["caution"] or thin} if row["reference"] not in ("", BOOTSTRAP) else row
             for row in rows
@@ -73,7 +73,7 @@ def _score_rows(fitted: Estimate, groups: Groups, seed: int) -> list[Row]:
     rows = [_row("score", group, test) for group, test in zip(groups, tests, strict=True)]
     if found.by_cluster is not None:
         rows = [row | {"reference": row["reference"] and "scaled chi-square"} for row in rows]
-    if tests[0].exists and score.has_thin_middle(model) and score.can_simulate(model):
+    if tests[0].exists and score.needs_bootstrap(model):
         for row, p_value in zip(rows, score.bootstrap_p_values(fitted, list(groups.values()), seed), strict=True):
             if row["reference"] and p_value == p_value:
                 row |= {"p_value": p_value, "reference": BOOTSTRAP}

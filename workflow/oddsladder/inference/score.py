@@ -15,7 +15,8 @@ from oddsladder.models.solve import derivatives_at, scores_at
 from oddsladder.progress import counted
 from oddsladder.significance import Test
 
-_THIN_SHARE, _THIN_ROWS_PER_SLOPE = 0.1, 30
+_THIN_SHARE = 0.1
+_VERY_FEW, _FEW, _FEW_WHEN_THIN = 5, 20, 30  # a level's rows for each slope
 _REPLICATES, _FEWEST_REPLICATES, _WORK = 399, 59, 5e7
 _ENOUGH_EXCEEDANCES = 20
 _MOST_SIMULATED_ROWS = 2_000_000
@@ -64,14 +65,20 @@ def efficient_score(model: Model, theta: Array, points: int | None = None, is_ou
     return Score(model, projection @ point.gradient, projection @ middle @ projection.T)
 
 
-def has_thin_middle(model: Model) -> bool:
-    """Where the chi-square reference is known to reject too often."""
-    thinnest = model.rows.totals(len(model.labels))[1:-1].min()
-    return bool(thinnest < min(_THIN_SHARE * model.design.n, _THIN_ROWS_PER_SLOPE * len(model.slopes)))
+def _rows_per_slope(model: Model) -> Array:
+    return model.rows.totals(len(model.labels)) / len(model.slopes)
 
 
-def can_simulate(model: Model) -> bool:
-    return model.random is None and model.design.n <= _MOST_SIMULATED_ROWS
+def has_thin_level(model: Model) -> bool:
+    """Where chi-square references reject far too often."""
+    rows = _rows_per_slope(model)
+    return bool(rows.min() < _VERY_FEW or rows[1:-1].min() < min(_THIN_SHARE * rows.sum(), _FEW_WHEN_THIN))
+
+
+def needs_bootstrap(model: Model) -> bool:
+    """With few rows in a middle level the score test's own tail is too heavy, even where none is thin."""
+    is_possible = model.random is None and model.design.n <= _MOST_SIMULATED_ROWS
+    return is_possible and (has_thin_level(model) or bool(_rows_per_slope(model)[1:-1].min() < _FEW))
 
 
 def bootstrap_p_values(fitted: Estimate, groups: list[list[int]], seed: int) -> list[float]:

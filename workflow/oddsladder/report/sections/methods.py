@@ -186,7 +186,7 @@ def _tests(results: Results, views: list[View]) -> Iterator[str]:
             if done["score"]["reference"] == "scaled chi-square":
                 yield "Its chi-square reference was scaled to allow for the clusters' leverages."
             if done["score"]["reference"] == BOOTSTRAP:
-                yield "Because a middle level is thin, its p-value is from outcomes simulated under the ordered model."
+                yield "Because a level has few rows, its p-value is from outcomes simulated under the ordered model."
         if "brant" in done:
             yield "Brant’s test (Brant 1990), which compares separate binary fits, is shown beside it."
         if view.fit.get("searched") and view.table("selection"):
