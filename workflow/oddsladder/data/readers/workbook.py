@@ -1,7 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,8 @@ def _texts(rows: list[list[Any]]) -> list[list[str]]:
 class Workbook:
     def __init__(self, path: Path, options: DataFile, expected: Collection[str]) -> None:
         with path.open("rb") as stream:
-            rows = _choose_sheet(CalamineWorkbook.from_filelike(stream), options.sheet, expected)
+            book = CalamineWorkbook.from_filelike(stream)
+            rows = _choose_sheet(book, partial(_cells, book, path.suffix.lower() != ".ods"), options.sheet, expected)
         head = _texts(rows[: HEAD_ROWS + (options.header_row or 0)])
         header = find_header(head, options.header_row, expected)
         self.names = [name.strip() for name in head[header]]
@@ -55,26 +57,28 @@ class Workbook:
         return RawColumn(compact(positions), list(found), decimal=self.decimal, likely_decimal=mark)
 
 
-def _cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+def _cells(book: CalamineWorkbook, has_merges: bool, name: str) -> list[list[Any]]:
     """A cell merged down a column is the value of every row that it covers."""
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in (sheet.merged_cell_ranges or ()) if has_merges else ():
         for row in rows[top + 1 : bottom + 1] if top < len(rows) and left < len(rows[top]) else ():
             row[left] = rows[top][left]
     return rows
 
 
-def _choose_sheet(book: CalamineWorkbook, sheet: str | None, expected: Collection[str]) -> list[list[Any]]:
+def _choose_sheet(
+    book: CalamineWorkbook, cells: Callable[[str], list[list[Any]]], sheet: str | None, expected: Collection[str]
+) -> list[list[Any]]:
     names = book.sheet_names
     if sheet is not None:
         by_number = {str(number): name for number, name in enumerate(names, 1)}
         chosen = (by_number | {fold(name): name for name in names}).get(fold(sheet))
         if chosen is None:
             raise Refusal(f"there is no sheet '{sheet}'.{suggestion(sheet, names)} Its sheets are {listing(names)}.")
-        return _cells(book, chosen)
+        return cells(chosen)
     visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible] or names
-    sheets = {name: _cells(book, name) for name in visible}
+    sheets = {name: cells(name) for name in visible}
 
     def fitness(rows: list[list[Any]]) -> int:
         head = _texts(rows[:50])
