@@ -125,7 +125,7 @@ class Evaluator:
             return by_level(self.values[left.id], _truth_by_level(variable, operator, word))
         threshold = variable.find_number(word) if variable else float(self.numbers(right))
         numbers = self.numbers(left)
-        if variable and variable.is_zero_one():  # a profile may stand it at a share of ones
+        if variable and variable.is_zero_one:  # a profile may stand it at a share of ones
             return numbers * _OPERATIONS[operator](1, threshold) + (1 - numbers) * _OPERATIONS[operator](0, threshold)
         if (stored := single_precision(threshold)) != threshold:
             numbers = np.where(numbers == stored, threshold, numbers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -60,6 +61,11 @@ class Variable:
         return np.bincount(self.values.astype(np.intp) + 1, weights, len(self.levels) + 1)[1:]
 
     def occurring(self) -> list[int]:
+        return list(self._occurring)
+
+    @cached_property
+    def _occurring(self) -> list[int]:
+        """Kept, because it scans the whole sample and effects ask again for every run of rows."""
         return [int(level) for level in np.flatnonzero(self.counts())]
 
     def reference_among(self, occurring: list[int]) -> int:
@@ -75,6 +81,7 @@ class Variable:
     def is_two_valued(self) -> bool:
         return all(((part == part.min()) | (part == part.max())).all() for part in (self.values[:200], self.values))
 
+    @cached_property
     def is_zero_one(self) -> bool:
         return not self.levels and all(
             ((part == 0) | (part == 1) | (part != part)).all() for part in (self.values[:100], self.values)

@@ -37,11 +37,7 @@ def _alone(model: Model, columns: list[int]) -> Model:
         old.reach[columns],
     )
     rows, variables = model.rows, [old.variables[name] for name in encoder.inputs]
-    if (
-        len(variables) == 1
-        and (variables[0].levels or variables[0].is_zero_one())
-        and not model.design.spec.is_sandwich
-    ):
+    if len(variables) == 1 and (variables[0].levels or variables[0].is_zero_one) and not model.design.spec.is_sandwich:
         # Rows that are alike count as one, with a weight.
         cells = variables[0].values[rows.order].astype(np.intp) * len(model.labels) + rows.codes
         weights = np.bincount(cells, rows.weights)

@@ -59,7 +59,7 @@ def _moves(model: Model) -> list[Move]:
             reference = variable.reference_among(occurring)
             targets = (reference, *(level for level in occurring if level != reference))
             labels = tuple(variable.levels[level].label for level in targets[1:])
-        elif variable.is_zero_one():
+        elif variable.is_zero_one:
             targets = (0, 1)
         moving = followers(model, name, is_small_step=not targets)
         columns = model.encoder.reading([name, *(each.name for each in moving)])

@@ -117,7 +117,7 @@ def _terms(model: Model) -> list[Row]:
                 "kind": "factor"
                 if reference is not None
                 else "indicator"
-                if variable and variable.is_zero_one()
+                if variable and variable.is_zero_one
                 else "number"
                 if len(term.factors) == 1
                 else "interaction",
