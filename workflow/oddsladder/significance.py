@@ -3,12 +3,15 @@
 import math
 from dataclasses import asdict, dataclass
 from statistics import NormalDist
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
 
 from oddsladder.arrays import Array
 from oddsladder.tables import Row
+
+Numbers = TypeVar("Numbers", float, Array)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,12 @@ def chi_square(statistic: float, df: int) -> Test:
 
 def f_test(statistic: float, df: float, df2: float) -> Test:
     return Test(statistic, df, float(special.fdtrc(df, df2, statistic)), df2)
+
+
+def adjusted_wald(statistic: Numbers, constraints: Numbers, design_df: int) -> tuple[Numbers, Numbers]:
+    """A survey's F for a Wald statistic, and its second degrees of freedom."""
+    df2 = design_df - constraints + 1
+    return statistic * df2 / (constraints * design_df), df2
 
 
 def boundary_test(statistic: float, df: int) -> Test:

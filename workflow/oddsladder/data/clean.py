@@ -82,7 +82,7 @@ def _as_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: bo
     must = spec.type == "numeric" or spec.cuts is not None
     listed = [as_number(word) for word in spec.levels or ()]
     is_coded = raw.is_typed and (raw.labels or is_identifier or all(text.isdigit() for text in raw.texts or ()))
-    if not must and (is_coded or None in listed or len(set(listed)) < len(listed)):
+    if not must and (is_coded or None in listed or spec.levels_need_spelling):
         return None
     texts, counts = [text.strip() for text in raw.texts or []], _text_counts(raw)
     gaps = {index: f"text: {text}" for index, text in enumerate(texts) if MISSING_AMONG_NUMBERS.fullmatch(text)}

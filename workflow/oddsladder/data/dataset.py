@@ -76,8 +76,7 @@ class Dataset:
 
     def _needs_spelling(self, name: str) -> bool:
         spec = self.study.variables.get(name, _PLAIN)
-        listed = [as_number(word) for word in spec.levels or ()]
-        return spec.type == "categorical" or len(set(listed)) < len(listed)
+        return spec.type == "categorical" or spec.levels_need_spelling
 
     def variable(self, name: str, identifiers: Collection[str] = ()) -> Variable:
         key = (name, name in identifiers)

@@ -10,7 +10,7 @@ from oddsladder.data.design import Design
 from oddsladder.models.model import Model
 from oddsladder.models.solution import Solution
 from oddsladder.models.solve import scores_at
-from oddsladder.significance import Test, chi_square, critical_value, f_test, two_sided
+from oddsladder.significance import Test, adjusted_wald, chi_square, critical_value, f_test, two_sided
 from oddsladder.tables import Row
 
 NOT_UNDER_DESIGN = "Likelihood ratios, AIC and BIC are not valid with weights, clusters or robust variances."
@@ -121,7 +121,8 @@ def wald(values: Array, covariance: Array, design: Design) -> Test:
     statistic = float((np.linalg.solve(lower, values / spread) ** 2).sum())
     if design.df is None:
         return chi_square(statistic, count)
-    return f_test(statistic * (design.df - count + 1) / (count * design.df), count, design.df - count + 1)
+    adjusted, df2 = adjusted_wald(statistic, count, design.df)
+    return f_test(adjusted, count, df2)
 
 
 def slope_differences(model: Model, theta: Array, covariance: Array, columns: list[int]) -> tuple[Array, Array]:

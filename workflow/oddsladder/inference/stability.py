@@ -9,6 +9,7 @@ from oddsladder.inference.resampling import generator, resample
 from oddsladder.inference.search import Unit, fullest, search, steps, unit_names, units
 from oddsladder.models.model import Model
 from oddsladder.progress import counted
+from oddsladder.significance import adjusted_wald
 from oddsladder.tables import Row
 
 _MOST_DRAWS, _FEWEST_DRAWS, _WORK = 1_000, 40, 2e9
@@ -107,7 +108,8 @@ def _search_draws(draws: Array, covariance: Array, widths: Array, model: Model) 
         if df is None:
             p_values = special.chdtrc(widths, statistics)
         else:
-            p_values = special.fdtrc(widths, df - widths + 1, statistics * (df - widths + 1) / (widths * df))
+            adjusted, df2 = adjusted_wald(statistics, widths, df)
+            p_values = special.fdtrc(widths, df2, adjusted)
         p_values[~is_free[active]] = -1
         goes_on = p_values.max(axis=1) >= model.spec.alpha
         active, weakest = active[goes_on], p_values.argmax(axis=1)[goes_on]

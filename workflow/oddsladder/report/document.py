@@ -41,6 +41,10 @@ class Table:
     def width(self) -> int:
         return sum(cell.span for cell in self.header[-1].cells)
 
+    @property
+    def footnote(self) -> str:
+        return " ".join([*self.notes, f"Source: {', '.join(self.sources)}."])
+
     def placed(self, row: Line) -> Iterator[tuple[int, Cell]]:
         """Each cell with its first column, and empty cells up to the table's width."""
         column = 0

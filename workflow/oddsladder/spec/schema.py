@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from oddsladder import limits
 from oddsladder.spec import expressions
-from oddsladder.text import spell
+from oddsladder.text import as_number, spell
 
 Family = Literal[
     "binary",
@@ -130,6 +130,12 @@ class VariableSpec(Section):
     )
     reference: Word | None = _key("The level that the others are compared with. Default: the first that occurs.")
     type: Literal["categorical", "numeric"] | None = _key("Overrides the type read from the file.")
+
+    @property
+    def levels_need_spelling(self) -> bool:
+        """Whether reading them as numbers would make two of the listed levels one, as with 010 and 10."""
+        numbers = [as_number(word) for word in self.levels or ()]
+        return len(set(numbers)) < len(numbers)
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -65,7 +65,7 @@ def _table(table: Table) -> str:
     )
     head = [r"\toprule", *rows(table.header), r"\midrule"]
     size = r"\small" if table.width <= 6 else r"\footnotesize" if table.width <= 10 else r"\scriptsize"
-    notes = escape(" ".join([*table.notes, f"Source: {', '.join(table.sources)}."]))
+    notes = escape(table.footnote)
     return "\n".join(
         [
             rf"{{{size}\setlength{{\tabcolsep}}{{3pt}}\setlength{{\LTpost}}{{2pt}}",

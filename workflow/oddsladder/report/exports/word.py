@@ -155,8 +155,9 @@ class _Writer:
                 f"<w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
             )
         )
-        notes = " ".join([*table.notes, f"Source: {', '.join(table.sources)}."])
-        self.paragraph(_run(notes, _size(8)), layout='<w:spacing w:before="60" w:line="240" w:lineRule="auto"/>')
+        self.paragraph(
+            _run(table.footnote, _size(8)), layout='<w:spacing w:before="60" w:line="240" w:lineRule="auto"/>'
+        )
 
 
 def _inline(tokens: Iterable[Any]) -> str:
