@@ -13,4 +13,4 @@ def main(job: Job) -> None:
     files = [*job.inputs["results"], *drawings.values()]
     hashes = {file.relative_to(job.results_folder).as_posix(): job.hash_of(file) for file in files}
     job.save_bytes("page", render_html(document, {key: file.read_bytes() for key, file in drawings.items()}).encode())
-    job.save_json("manifest", describe_run(job.plan) | {"results": dict(sorted(hashes.items()))})
+    job.save_files({"manifest.json": describe_run(job.plan) | {"results": dict(sorted(hashes.items()))}})

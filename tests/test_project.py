@@ -21,7 +21,7 @@ LAYERS += ["pipeline", "commands", "api", "cli"]
 PACKAGE = ROOT / "workflow/oddsladder"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/tutorial-nhanes.md"])
 def test_the_commands_of_a_page(page, tmp_path):
     """`sh` and `python` blocks are run. A `yaml` block replaces the analysis file, or without `data` adds to it."""
     shutil.copytree(

@@ -37,7 +37,7 @@ def derived(formula, design=None, frame=FRAME, **keys):
     ("formula", "expected"),
     [
         ("-a^2 + 2 * 3", [5, 2, -10, NAN]),
-        ("a > 1 or w == 1", [1, 1, 1, NAN]),
+        ("a > 1 or w == 2", [0, 1, 1, NAN]),
         ("1 < a <= 2", [0, 1, 0, NAN]),
         ("a not in [1, 04]", [0, 1, 0, NAN]),
         ("`my col` * 10", [1, 2, 3, 1]),

@@ -232,7 +232,7 @@ def test_a_second_run_in_one_process_sees_an_edit(tmp_path):
 
 @pytest.mark.parametrize("has_facts", [False, True])
 def test_data_saved_between_hashing_and_reading(tmp_path, monkeypatch, capsys, has_facts):
-    arguments, reader = ["run", str(start(tmp_path, TWO) / "analysis.yaml")], importing.open_source
+    arguments, reader = ["run", str(start(tmp_path, TWO) / "analysis.yaml")], importing.open_data
     if has_facts:  # then the job reads the data, and not the check before it
         run(tmp_path, "--until", "check")
 
@@ -241,7 +241,7 @@ def test_data_saved_between_hashing_and_reading(tmp_path, monkeypatch, capsys, h
         return reader(*given)
 
     with monkeypatch.context() as patch:
-        patch.setattr(importing, "open_source", save_then_read)
+        patch.setattr(importing, "open_data", save_then_read)
         assert cli.main(arguments) != 0
     assert "was saved again" in capsys.readouterr().err and not outputs(tmp_path)
     run(tmp_path)

@@ -8,7 +8,7 @@ from oddsladder.core.errors import Refusal
 if TYPE_CHECKING:
     from oddsladder.api import Fit, fit, read
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["SNAKEFILE", "Fit", "Refusal", "fit", "read"]
 
 _HOME = Path(__file__).resolve().parents[1]

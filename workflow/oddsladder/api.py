@@ -13,10 +13,10 @@ from oddsladder.core import threads
 from oddsladder.core.cache import Cache
 from oddsladder.core.errors import Refusal, suggestion
 from oddsladder.core.text import spell
+from oddsladder.data.assembly import open_data, origin_of
 from oddsladder.data.clean import clean
 from oddsladder.data.dataset import Dataset, for_new_rows, scales_of
 from oddsladder.data.names import Names
-from oddsladder.data.readers import open_source
 from oddsladder.data.readers.frames import ATTRIBUTE, Frame
 from oddsladder.data.selection import Selection, wanted_for
 from oddsladder.data.variable import Variable
@@ -26,22 +26,25 @@ from oddsladder.inference.prediction.new_rows import predict_rows
 from oddsladder.inference.prediction.profiles import profile_values
 from oddsladder.results.reasons import in_words
 from oddsladder.results.tables import TABLES, Row, Table, as_columns, model_tables
-from oddsladder.spec.load import validate
-from oddsladder.spec.schema import DataFile, ModelSpec, Study, VariableSpec
+from oddsladder.spec.data_keys import Data
+from oddsladder.spec.resolving import with_runs
+from oddsladder.spec.schema import ModelSpec, Study, VariableSpec
+from oddsladder.spec.validation import validate
 
 Value = TypeVar("Value")
 
 
-def read(path: str | PathLike[str], columns: Iterable[str] | None = None, **options: Any) -> pd.DataFrame:
+def read(path: str | PathLike[str] = "", columns: Iterable[str] | None = None, **options: Any) -> pd.DataFrame:
     """A data file as a DataFrame: labels as categoricals in code order, and missing codes as NA.
 
     `options` are the keys of an analysis file's `data`. A column whose meaning is in doubt is returned as the file
     holds it, and is refused only if a fit uses it.
     """
     wanted = None if columns is None else list(columns)
-    source = open_source(validate(DataFile, {"path": str(path), **options}), Path(), wanted or ())
-    names = Names(source.contents, (), Path(path).name)
-    found = {name: names.column(name) for name in wanted or filter(None, source.contents.names)}
+    data = validate(Data, {"path": str(path), **options})
+    source = open_data(data, Path(), wanted or ())
+    names = Names(source.contents, (), origin_of(data))
+    found = {name: names.column(name) for name in names.expand(wanted or ()) or filter(None, source.contents.names)}
     raw, series = source.read(list(found.values())), {}
     remembered: dict[str, Row] = {}
     for name, column in found.items():
@@ -84,9 +87,12 @@ def fit(frame: pd.DataFrame, outcome: str, predictors: Iterable[str], family: st
         raise Refusal(f"{key}: unknown key.{suggestion(key, [*Study.model_fields, *ModelSpec.model_fields])}")
     shared = {key: keys.pop(key) for key in Study.model_fields if key in keys}
     study = validate(Study, {"outcome": outcome, "predictors": predictors, **shared})
-    spec = study.complete(validate(ModelSpec, {"family": family, **keys}))
+    source, spec = Frame(frame), validate(ModelSpec, {"family": family, **keys})
+    expand = Names(source.contents, study.variables, "the data frame").expand
+    study = with_runs(study, expand)
+    spec = study.complete(with_runs(spec, expand))
     with threads.using():
-        dataset = Dataset(Frame(frame), study, "the data frame", scales_of(study, [spec]))
+        dataset = Dataset(source, study, "the data frame", scales_of(study, [spec]))
         dataset.check_declared()
         model = build_model(Selection(dataset, wanted_for(dataset, spec), spec).sample(), spec)
         if study.profiles:
@@ -139,7 +145,9 @@ class Fit:
         if self.status == "not_estimable":
             raise Refusal(f"the model has no estimate to predict from. {self.reason}")
         with threads.using():
-            new = for_new_rows(Frame(frame), self._fitted.study, "the new data frame")
+            new = for_new_rows(
+                Frame(frame), self._fitted.study, "the new data frame", self._fitted.estimate.model.sample.variables
+            )
             return pd.DataFrame(predict_rows(self._fitted.estimate, new), index=frame.index)
 
     def __repr__(self) -> str:

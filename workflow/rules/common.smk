@@ -4,6 +4,7 @@ from oddsladder.results.tables import CHECKS, UNCROSSED, UNCROSSED_TABLES, model
 
 layout = glue.layout
 RESULTS, MODEL, LOGS = layout.results, layout.model("{model}"), layout.logs
+VARIANT = f"{RESULTS}/variants/{{variant}}"
 
 
 # Every output is flagged `update`, so that Snakemake leaves the earlier file until the job has a whole new one.
@@ -47,6 +48,12 @@ def sources_for(step):
     return source_files
 
 
+def sources_or_assembled(wildcards):
+    if plan().facts.assembly:
+        return {"assembled": [f"{RESULTS}/data/assembled.parquet", f"{RESULTS}/data/assembled.json"]}
+    return {"sources": sources_for("import_data")(wildcards)}
+
+
 def sample_of(model):
     folder = plan().sample_folder(model)
     return {
@@ -73,7 +80,7 @@ def every_fit(wildcards):
 
 
 def tests_beside(wildcards):
-    return plan().tests_beside(wildcards.model)
+    return [f"{layout.model(name)}/parallel_lines.csv" for name in plan().tested_beside(wildcards.model)]
 
 
 def every_refit(wildcards):
@@ -83,6 +90,31 @@ def every_refit(wildcards):
 def every_test_of_lines(wildcards):
     tested = [name for name, spec in plan().models.items() if "parallel_lines" in model_tables(spec)]
     return [f"{layout.model(name)}/parallel_lines.csv" for name in tested]
+
+
+def variant_sample(wildcards):
+    variant = plan().variants[wildcards.variant]
+    if wildcards.model in variant.facts.samples:
+        return {"sources": sources_for("variant_model")(wildcards)}
+    return {"data": variant.sample_folder(None)}
+
+
+def variant_tests(wildcards):
+    variant = plan().variants[wildcards.variant]
+    is_refitted = wildcards.model in refitted(variant.analysis, variant.models)
+    return [variant.layout.model(name) for name in variant.tested_beside(wildcards.model) if is_refitted]
+
+
+def variant_models(wildcards):
+    variant = plan().variants[wildcards.variant]
+    return [variant.layout.model(name) for name in variant.models]
+
+
+def every_variant(wildcards):
+    """With the main analysis's samples and fits, which the variants are set against."""
+    own = [f"{layout.model(name)}/{file}" for name in plan().models for file in ("state.json", "coefficients.csv")]
+    samples = [file for owner in plan().facts.samples for file in sample_of(owner).values()]
+    return [*own, *samples, *plan().contents]
 
 
 def every_result(wildcards):

@@ -24,16 +24,35 @@ if glue.how.is_module:
         localrule: True
 
 
+rule assemble:
+    """Merge, stack and reshape the files, where there are several."""
+    input:
+        sources=sources_for("assemble"),
+        plan=plan_for("assemble"),
+    output:
+        rows=update(f"{RESULTS}/data/assembled.parquet"),
+        described=update(f"{RESULTS}/data/assembled.json"),
+    log:
+        f"{LOGS}/assemble.log",
+    params:
+        settings_and_code=glue.key("assemble"),
+    resources:
+        **glue.resources("assemble"),
+    run:
+        glue.execute("assemble", input, output, log, wildcards, threads)
+
+
 rule import_data:
     """Read, clean and select the rows that all models share."""
     input:
-        sources=sources_for("import_data"),
+        unpack(sources_or_assembled),
         plan=plan_for("import_data"),
     output:
         rows=update(f"{RESULTS}/data/analysis.parquet"),
         variables=update(f"{RESULTS}/data/variables.json"),
         flow=update(f"{RESULTS}/data/sample.csv"),
         codebook=update(f"{RESULTS}/data/codebook.csv"),
+        recodes=update(f"{RESULTS}/data/recodes.csv"),
         excluded=update(f"{RESULTS}/data/excluded.csv"),
         ignore=update(f"{RESULTS}/.gitignore"),
     log:
@@ -56,6 +75,7 @@ rule import_model_data:
         variables=update(f"{MODEL}/data/variables.json"),
         flow=update(f"{MODEL}/data/sample.csv"),
         codebook=update(f"{MODEL}/data/codebook.csv"),
+        recodes=update(f"{MODEL}/data/recodes.csv"),
     log:
         f"{LOGS}/import_model_data/{{model}}.log",
     wildcard_constraints:

@@ -87,13 +87,17 @@ rule stability:
 
 
 rule effects:
-    """Average marginal effects, profiles and curves."""
+    """Average marginal effects, overall and within levels; profiles; curves and their shapes; contrasts of levels."""
     input:
         unpack(model_sample),
         state=f"{MODEL}/state.json",
         plan=plan_for("effects"),
     output:
         effects=model_table("effects"),
+        effects_by=model_table("effects_by"),
+        effect_tests=model_table("effect_tests"),
+        shape_tests=model_table("shape_tests"),
+        pairwise=model_table("pairwise"),
         predictions=model_table("predictions"),
         curves=model_table("curves"),
         focus=model_table("focus"),

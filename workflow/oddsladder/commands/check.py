@@ -14,7 +14,7 @@ from oddsladder.core.errors import Problems, listing
 from oddsladder.data.codebook import value_range
 from oddsladder.data.dataset import AS_READ, Dataset
 from oddsladder.data.variable import Variable
-from oddsladder.pipeline.examine import examine
+from oddsladder.pipeline.examine_variants import examine_all
 from oddsladder.pipeline.importing import open_dataset
 from oddsladder.pipeline.plan import SHARED
 from oddsladder.pipeline.planning import check_nothing_is_overwritten, open_request
@@ -31,26 +31,37 @@ def main(options: Namespace) -> int:
     with Problems().gather():  # there may be no earlier results
         request = replace(request, layout=stored_layout(file, request.analysis.name))
     check_nothing_is_overwritten(request)
-    analysis, layout, dataset = request.analysis, request.layout, open_dataset(request)
+    layout, dataset = request.layout, open_dataset(request)
     try:
-        facts, imported = examine(analysis, dataset, {}, 0)
+        facts, made = examine_all(request, dataset, {})
     finally:
         if changes := list(_changes(dataset, layout.root / layout.results)):
             print("Since the last run:", *(f"  - {change}" for change in changes), sep="\n", flush=True)
+    imported = {owner: made[key] for owner, key in facts.samples.items()}
     flow = imported[SHARED].sample.flow
     print(f"{file} is ready to run.")
     print(f"  Rows: {flow[-1]['remaining']:,} of {rows_in_data(flow):,}")
-    for row in flow[1:]:
-        if row["step"] != DATA_ROWS:
+    start = [row["step"] for row in flow].index(DATA_ROWS)
+    for row in flow:
+        if row.get("unmatched") is not None:
+            print(f"    {row['step']}: {row['unmatched']:,} rows have no match")
+        elif row["dropped"] or flow.index(row) > start:
             print(f"    {row['step']}: {row['dropped']:,} dropped")
     shown = {
         name: (each, found) for found in reversed(imported.values()) for name, each in found.sample.variables.items()
     }
     for name in dict.fromkeys(name for found in imported.values() for name in found.sample.variables):
         variable, found = shown[name]
-        kind = next(row["type"] for row in found.codebook if row["variable"] == name)
+        kind = next(row["type"] for row in found.tables["codebook.csv"] if row["variable"] == name)
         print(f"  {name}: {_description(variable, kind)}")
     print(f"  Models: {listing(facts.parameters, 30)}")
+    for variant in facts.variants:
+        failed = (
+            f"; not fitted: {listing(variant.refused)} ({next(iter(variant.refused.values()))})"
+            if variant.refused
+            else ""
+        )
+        print(f"  Variant {variant.name}: {variant.rows:,} rows{failed}")
     return 0
 
 

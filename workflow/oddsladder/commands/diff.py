@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from oddsladder.commands.changes import HOW_TESTED, conclusion_changes, estimate_changes, test_change
 from oddsladder.commands.stored import check_readable, level_changes, read_manifest
 from oddsladder.core.errors import Refusal, listing
 from oddsladder.report import numbers
-from oddsladder.report.model_view import CONSTANTS
+from oddsladder.report.model_view import View
 from oddsladder.results.files import sha256
-from oddsladder.results.folder import Results, grouped
-from oddsladder.results.tables import DATA_ROWS, Row, rows_in_data
-from oddsladder.results.verdicts import SIGNIFICANCE, is_clear, lead_test
+from oddsladder.results.folder import Results, files_read, grouped
+from oddsladder.results.tables import Row, rows_in_data
+from oddsladder.results.verdicts import lead_test
 
 
 def _open(folder: Path) -> tuple[Row, Results]:
@@ -32,17 +33,26 @@ def _open(folder: Path) -> tuple[Row, Results]:
 def main(options: Namespace) -> int:
     (first, old), (second, new) = _open(options.first), _open(options.second)
     parts = {
+        "Conclusions": conclusion_changes(
+            old,
+            new,
+            [each.get("resolved", {}).get("outcome") or each["analysis"]["outcome"] for each in (first, second)],
+        ),
         "Inputs": _inputs(first, second),
         "Sample": _sample(old, new),
         "Variables": _variables(old, new),
         "Crosstabs": _crosstabs(old, new),
     }
     parts |= {f"Model '{name}'": _model(old, new, name) for name in dict.fromkeys(old.models + new.models)}
-    parts["Conclusions"] = _conclusions(old, new)
+    parts["Variants"] = _variants(old, new)
     changes = {title: lines for title, part in parts.items() if (lines := list(part))}
+    if changes and "Conclusions" not in changes:
+        changes = {"Conclusions": ["unchanged"]} | changes
     print(f"From {old.folder} to {new.folder}" + (": no differences." if not changes else ""))
     for title, lines in changes.items():
         print(f"\n{title}", *(f"  {line}".replace("−", "-") for line in lines), sep="\n")
+    if any(title.startswith(("Model", "Variants")) for title in changes):
+        print(f"\n{HOW_TESTED}")
     return 0
 
 
@@ -50,7 +60,7 @@ def _changed_keys(before: Any, now: Any, path: str) -> Iterator[str]:
     if isinstance(before, dict) and isinstance(now, dict):
         for key in before | now:
             yield from _changed_keys(before.get(key), now.get(key), f"{path}.{key}".lstrip("."))
-    elif before != now:
+    elif before != now and (before or now):
         shown = [
             {key: value for key, value in each.items() if value} if isinstance(each, dict) else each
             for each in (before, now)
@@ -65,26 +75,32 @@ def _own_keys(manifest: Row, model: str) -> Row:
 
 
 def _inputs(first: Row, second: Row) -> Iterator[str]:
-    if first["data"]["sha256"] != second["data"]["sha256"]:
-        yield "data: " + " -> ".join(
-            f"{each['data']['file']} ({each['data']['sha256'][:12]})" for each in (first, second)
+    before, now = ({each["sha256"]: each["file"] for each in files_read(manifest)} for manifest in (first, second))
+    if before.keys() != now.keys():
+        own = (
+            [f"{file} ({sha[:12]})" for sha, file in ours.items() if sha not in theirs]
+            for ours, theirs in ((before, now), (now, before))
         )
-    for key in [key for key in first["analysis"] if key not in ("name", "models")]:
-        yield from _changed_keys(first["analysis"][key], second["analysis"].get(key), key)
+        yield "data: " + " -> ".join(listing(files or ["none"], 50) for files in own)
+    for key in [key for key in first["analysis"] | second["analysis"] if key not in ("name", "models")]:
+        yield from _changed_keys(first["analysis"].get(key), second["analysis"].get(key), key)
     for name in filter(second["analysis"]["models"].__contains__, first["analysis"]["models"]):
         yield from _changed_keys(_own_keys(first, name), _own_keys(second, name), f"models.{name}")
     yield from _changed_keys(first["packages"], second["packages"], "version")
 
 
 def _sample(old: Results, new: Results) -> Iterator[str]:
-    before, now = (each.table("data/sample.csv") for each in (old, new))
+    before, now = (
+        [row | {"unmatched": row.get("unmatched")} for row in each.table("data/sample.csv")] for each in (old, new)
+    )
     if before != now:
         yield f"rows in the data: {numbers.count(rows_in_data(before))} -> {numbers.count(rows_in_data(now))}"
-        dropped = [
-            {row["step"]: row["dropped"] for row in flow[1:] if row["step"] != DATA_ROWS} for flow in (before, now)
-        ]
+        dropped = [{row["step"]: row["dropped"] for row in flow if row["dropped"]} for flow in (before, now)]
         for step in dropped[0] | dropped[1]:
             yield f"dropped by '{step}': " + " -> ".join(numbers.count(each.get(step, 0)) for each in dropped)
+        unmatched = [sum(row["unmatched"] or 0 for row in flow) for flow in (before, now)]
+        if unmatched[0] != unmatched[1]:
+            yield "rows with no match in a merged file: " + " -> ".join(map(numbers.count, unmatched))
         yield f"rows analysed: {numbers.count(before[-1]['remaining'])} -> {numbers.count(now[-1]['remaining'])}"
 
 
@@ -103,18 +119,10 @@ def _variables(old: Results, new: Results) -> Iterator[str]:
             yield from level_changes(name, was, is_now)
 
 
-def _test_change(what: str, before: Row | None, now: Row | None) -> Iterator[str]:
-    if not before or not now or None in (before["p_value"], now["p_value"]):
-        return
-    if (before["p_value"] < SIGNIFICANCE) != (is_significant := now["p_value"] < SIGNIFICANCE):
-        change = " -> ".join(numbers.p_phrase(test["p_value"]) for test in (before, now))
-        yield f"{what} is {'now' if is_significant else 'no longer'} significant ({change})"
-
-
 def _crosstabs(old: Results, new: Results) -> Iterator[str]:
     before, now = (grouped(each.table("crosstabs/tests.csv"), "variable") for each in (old, new))
     for name in before:
-        yield from _test_change(f"the test of {name}", before[name][0], now.get(name, [None])[0])
+        yield from test_change(f"the test of {name}", before[name][0], now.get(name, [None])[0])
 
 
 def _model(old: Results, new: Results, name: str) -> Iterator[str]:
@@ -134,46 +142,22 @@ def _model(old: Results, new: Results, name: str) -> Iterator[str]:
     if fits[0]["free"] != fits[1]["free"]:
         yield "freed slopes: " + " -> ".join(listing(fit["free"] or ["none"], 60) for fit in fits)
     tests = [lead_test(each.table(f"models/{name}/parallel_lines.csv")) for each in (old, new)]
-    yield from _test_change("the test of parallel lines", tests[0], tests[1])
+    yield from test_change("the test of parallel lines", tests[0], tests[1])
     if all(fit["status"] != "not_estimable" for fit in fits):
-        yield from _estimates(old, new, f"models/{name}/coefficients.csv", ("term", "level", "equation"))
-        yield from _estimates(
-            old,
-            new,
-            f"models/{name}/variances.csv",
-            ("group", "term", "level", "equation", "with", "with_level", "with_equation"),
-        )
+        yield from estimate_changes(View(old, name), View(new, name), "coefficients")
+        yield from estimate_changes(View(old, name), View(new, name), "variances")
 
 
-def _estimates(old: Results, new: Results, path: str, keys: tuple[str, ...]) -> Iterator[str]:
-    before, now = ({key: rows[0] for key, rows in grouped(each.table(path), *keys).items()} for each in (old, new))
-    said = set()
-    for key in before | now:
-        rows = [each.get(key) for each in (before, now)]
-        texts = ["absent" if row is None else numbers.estimate(row, least=4) for row in rows]
-        notes = []
-        if (
-            (first := rows[0])
-            and (second := rows[1])
-            and None not in (first["estimate"], second["estimate"])
-            and first["term"] not in CONSTANTS
-        ):
-            if first["estimate"] * second["estimate"] < 0:
-                notes.append("sign flipped")
-            if is_clear(first) != is_clear(second):
-                notes.append("now significant" if is_clear(second) else "no longer significant")
-        is_parallel = all(row is None or row.get("slope") == "parallel" for row in rows)
-        label = " ".join(
-            filter(None, key[:2] if is_parallel else (*key[:2], *(part and f"[{part}]" for part in key[2:])))
-        )
-        if (texts[0] != texts[1] or notes) and label not in said:
-            said.add(label)
-            yield f"{label}: {' -> '.join(texts)}" + (f"  ({', '.join(notes)})" if notes else "")
-
-
-def _conclusions(old: Results, new: Results) -> Iterator[str]:
-    before, now = (
-        [row["model"] or "none" for row in each.table("comparison/recommendation.csv")] for each in (old, new)
-    )
-    if before != now:
-        yield f"models to report: {listing(before)} -> {listing(now)}"
+def _variants(old: Results, new: Results) -> Iterator[str]:
+    """Of their estimates, only those that changed beyond noise."""
+    before, now = ({each["name"]: each for each in results.variants} for results in (old, new))
+    for name in before | now:
+        if name not in before or name not in now:
+            yield f"'{name}' {'is new' if name in now else 'was removed'}"
+            continue
+        for key in ("rows", "models"):
+            yield from _changed_keys(before[name][key], now[name][key], f"{name}: {key}")
+        first, second = old.of_variant(before[name]), new.of_variant(now[name])
+        for model in filter(second.models.__contains__, first.models):
+            changes = estimate_changes(View(first, model), View(second, model), "coefficients", only_real=True)
+            yield from (f"{name}, model '{model}': {change}" for change in changes)

@@ -18,8 +18,9 @@ from oddsladder.inference.prediction.new_rows import predict_rows
 from oddsladder.results.files import csv_text, read_json, write_bytes
 from oddsladder.results.folder import Results, listed_name
 from oddsladder.results.verdicts import main_choice
-from oddsladder.spec.load import validate
-from oddsladder.spec.schema import Analysis, DataFile
+from oddsladder.spec.data_keys import DataFile
+from oddsladder.spec.schema import Analysis
+from oddsladder.spec.validation import validate
 
 
 def _restore(results: Results, analysis: Analysis, model: str) -> Fitted:
@@ -49,7 +50,7 @@ def main(options: Namespace) -> int:
         source = open_source(
             validate(DataFile, reading | {"path": str(options.rows)}), Path(), list(fitted.model.inputs)
         )
-        new = for_new_rows(source, analysis, options.rows.name)
+        new = for_new_rows(source, analysis, options.rows.name, fitted.model.sample.variables)
         columns = predict_rows(fitted, new)
     identifiers = [new.names.column(name) for name in options.id]
     copied = {name: raw.as_held() for name, raw in source.read(identifiers, identifiers).items()} if identifiers else {}

@@ -53,8 +53,8 @@ def run_workflow(file: Path, root: Path, extra: list[str], is_scratch: bool = Fa
 
 def _execute(run: Run, parser: ArgumentParser, options: Namespace, is_scratch: bool) -> tuple[bool, bool]:
     """Whether Snakemake succeeded, and whether it was asked to run jobs rather than to list or draw them."""
-    figures = [f"{run.layout.results}/figures", run.layout.export("figures")]
-    options.targets = [_whole_folder(_within(run.layout.root, target), figures) for target in options.targets or ()]
+    folders = [f"{run.layout.results}/figures", run.layout.export("figures"), *run.plan.contents]
+    options.targets = [_whole_folder(_within(run.layout.root, target), folders) for target in options.targets or ()]
     console = _Console(run, is_plain=not (options.dryrun or options.verbose) and options.executor in (None, "local"))
     if options.delete_all_output and not options.dryrun:
         run.owner.inherit()
@@ -112,7 +112,7 @@ def _within(root: Path, target: str) -> str:
 
 
 def _whole_folder(target: str, folders: list[str]) -> str:
-    """Which figures there are depends on the results, so one rule makes them all."""
+    """The figures, and each of a variant's folders, are one output."""
     return next((folder for folder in folders if Path(target).is_relative_to(folder)), target)
 
 

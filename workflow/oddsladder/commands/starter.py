@@ -18,8 +18,9 @@ from oddsladder.data.non_answers import is_non_answer
 from oddsladder.data.raw import Code, RawColumn
 from oddsladder.data.readers import open_source
 from oddsladder.data.variable import Variable
-from oddsladder.spec.load import validate
-from oddsladder.spec.schema import DataFile, VariableSpec
+from oddsladder.spec.data_keys import DataFile
+from oddsladder.spec.schema import VariableSpec
+from oddsladder.spec.validation import validate
 
 _MOST_COLUMNS_READ, _MOST_PREDICTORS, _MOST_LEVELS = 150, 8, 12
 _OUTCOME_LIKE = re.compile(r"(?i)^y$|outcome|rating|response|grade|satisf|opinion|agree|health|hlth")

@@ -9,12 +9,13 @@ from oddsladder.pipeline.fingerprints import digest
 from oddsladder.pipeline.layout import Layout
 from oddsladder.pipeline.manifest import FORMAT, with_defaults
 from oddsladder.pipeline.planning import open_request
-from oddsladder.pipeline.sources import hash_sources
+from oddsladder.pipeline.sources import hash_sources, recorded
 from oddsladder.results.files import read_json, read_table, sha256
-from oddsladder.results.folder import Results
+from oddsladder.results.folder import Results, files_read
 from oddsladder.results.tables import ADDED_COLUMNS, TABLES
-from oddsladder.spec.load import validate
 from oddsladder.spec.schema import Analysis
+from oddsladder.spec.validation import validate
+from oddsladder.spec.variants import changed
 
 
 def stored_layout(file: Path, name: str) -> Layout:
@@ -50,7 +51,7 @@ def current_results(file: Path) -> tuple[Analysis, Results]:
     unread = {"title": None, "report": None}
     if (
         digest(asked | unread) != digest(with_defaults(stored, models) | unread)
-        or any(manifest.get(role) != each for role, each in hash_sources(request).items())
+        or files_read(manifest) != files_read(recorded(analysis.data, hash_sources(request)))
         or not all(
             (folder / name).is_file() and sha256(folder / name) == each for name, each in manifest["results"].items()
         )
@@ -58,7 +59,7 @@ def current_results(file: Path) -> tuple[Analysis, Results]:
         raise Refusal(
             "the stored results are not those of this file and its data. Bring them up to date with `oddsladder run`."
         )
-    return analysis, Results(folder, models, manifest["results"])
+    return changed(analysis, manifest.get("resolved", {})), Results(folder, models, manifest["results"])
 
 
 def kind_of_table(file: Path) -> str:

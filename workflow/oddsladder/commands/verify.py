@@ -14,6 +14,7 @@ from oddsladder.commands.stored import kind_of_table, read_manifest, stored_layo
 from oddsladder.core.text import as_number
 from oddsladder.pipeline.layout import Layout
 from oddsladder.results.files import read_json, sha256
+from oddsladder.results.folder import files_read
 from oddsladder.results.tables import ADDED_COLUMNS, TABLES
 from oddsladder.spec.load import load
 
@@ -45,9 +46,9 @@ def main(options: Namespace) -> int:
 
 def _differences(stored: Layout, fresh: Layout, before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
     old, new = stored.root / stored.results, fresh.root / fresh.results
-    for role in ("data", "catalog"):
-        if before.get(role, {}).get("sha256") != now.get(role, {}).get("sha256"):
-            yield f"the {role} file is not the one that the results were made from."
+    for was, is_now in zip_longest(files_read(before), files_read(now)):
+        if not was or not is_now or was["sha256"] != is_now["sha256"]:
+            yield f"the data file {(is_now or was)['file']} is not the one that the results were made from."
     is_same_software = before["packages"] == now["packages"]
     if is_same_software:
         yield from (

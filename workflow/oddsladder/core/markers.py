@@ -14,7 +14,10 @@ class Marker(str):
 ALL, AT_MEANS, RESIDUAL = Marker("(all)"), Marker("(means)"), Marker("(residual)")
 INTERCEPT, CUT, ALPHA = Marker("(intercept)"), Marker("(cut)"), Marker("(alpha)")
 ROW, STRATUM, OFFERED = Marker("(row)"), Marker("(stratum)"), Marker("(offered)")
-_BY_SPELLING = {str(each): each for each in (ALL, AT_MEANS, RESIDUAL, INTERCEPT, CUT, ALPHA, ROW, STRATUM)}
+FILE, FILE_ROW = Marker("(file)"), Marker("(file row)")
+_BY_SPELLING = {
+    str(each): each for each in (ALL, AT_MEANS, RESIDUAL, INTERCEPT, CUT, ALPHA, ROW, STRATUM, FILE, FILE_ROW)
+}
 
 
 def spelt(text: str) -> str:

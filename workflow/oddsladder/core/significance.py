@@ -49,3 +49,9 @@ def two_sided(statistic: Array, df: float | None) -> Array:
 def critical_value(confidence: float, df: float | None) -> float:
     share = (1 + confidence) / 2
     return float(special.ndtri(share) if df is None else special.stdtrit(df, share))
+
+
+def bonferroni(p_values: list[float]) -> list[float]:
+    from statsmodels.stats.multitest import multipletests  # slow to load, so callers go through the helper process
+
+    return [*map(float, multipletests(p_values, method="bonferroni")[1])] if p_values else []

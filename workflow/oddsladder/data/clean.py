@@ -20,7 +20,7 @@ from oddsladder.data.variable import LOST_ORDER, Level, Variable, band, matching
 from oddsladder.spec.schema import VariableSpec
 
 _DOUBTFUL_AMONG_TEXT = re.compile(r"(?i)na|n/a|null|nan|#n/a|<na>|\.|#(div/0|ref|value|num|null|spill|calc)!|#name\?")
-_MOST_LISTED_VALUES = 5_000
+_MOST_LISTED_VALUES, _MOST_VALUES_AS_LEVELS = 5_000, 15
 
 
 def clean(
@@ -50,6 +50,8 @@ def clean(
     if raw.has_lost_order and spec.levels is None and spec.cuts is None:
         variable = replace(variable, is_ordered=False, notes=(*variable.notes, LOST_ORDER))
     unexplained = int(variable.is_missing().sum()) - raw.missing.total()
+    if spec.missing_as is not None:
+        variable = _with_missing_level(variable, spec.missing_as)
     if spec.reference is not None:
         variable = variable.categorical()
     return replace(
@@ -61,6 +63,24 @@ def clean(
         reference=None if spec.reference is None else variable.find_level(spec.reference),
         doubts=(*doubts, *variable.doubts),
     )
+
+
+def _with_missing_level(variable: Variable, label: str) -> Variable:
+    """A label that a level has already sends the missing values to that level."""
+    if not variable.levels and len(distinct(variable.values)[0]) > _MOST_VALUES_AS_LEVELS:
+        raise Refusal(
+            f"variables.{variable.name}: `missing_as` makes a level, but this is a number. Add `cuts` or `quantiles`, "
+            f'or give the missing ones a value, as in `from: "coalesce({variable.name}, 0)"`.'
+        )
+    variable = variable.categorical()
+    levels, level, unknown = variable.levels, variable.match_level(label), None
+    if level is None:
+        level = unknown = len(levels)
+        code = label if variable.is_text or not levels else max(float(each.codes[-1]) for each in levels) + 1
+        levels = (*levels, Level(label, (code,)))
+    values = compact(np.where(variable.values < 0, level, variable.values.astype(np.int32)))
+    notes = (*variable.notes, f"Missing values are in the level '{levels[level].label}'.")
+    return replace(variable, values=values, levels=levels, notes=notes, missing_level=level, unknown_level=unknown)
 
 
 def _label(code: Code, text: str) -> str:
@@ -129,10 +149,11 @@ def _from_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: 
             f"Correct it, or {setting(name, 'missing', '[inf, -inf]')}."
         )
     if spec.cuts is not None:
-        words = tuple(spec.levels or grouping.band_labels(spec.cuts))
+        words = tuple(spec.levels or grouping.band_labels(spec.cuts, spec.closed == "left"))
         bands = [Level(word, (float(index),)) for index, word in enumerate(dict.fromkeys(words))]
         merged = [[level.label for level in bands].index(word) for word in words]
-        return Variable(name, name, recode(band(values, spec.cuts), merged), tuple(bands))
+        positions = recode(band(values, spec.cuts, spec.closed == "left"), merged)
+        return Variable(name, name, positions, tuple(bands), cuts=spec.cuts)
     numeric = Variable(name, name, values, labels=raw.labels)
     is_asked = spec.type == "categorical" or spec.levels is not None or spec.reference is not None
     if not is_asked and (not raw.labels or spec.type == "numeric" or is_identifier):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from oddsladder.core.text import spell
+from oddsladder.data.audit import reliability
 from oddsladder.data.selection import Selection
 from oddsladder.data.variable import Variable
 from oddsladder.results.tables import Row
@@ -22,16 +23,20 @@ def _entries(variable: Variable, selection: Selection) -> list[Row]:
     is_identifier = variable.name in selection.wanted.identifiers
     kind = "identifier" if is_identifier else "categorical" if variable.levels else "numeric"
     is_present = ~variable.is_missing()
-    notes = [f"Computed as {variable.derivation.formula}."] if variable.derivation else []
+    spec = selection.dataset.specs.get(variable.name)
+    is_derived = variable.name in selection.dataset.formulas
+    notes = variable.notes[: int(is_derived)] if is_identifier else variable.notes
     rows: list[Row] = [
         {
             "entry": "values",
             **({} if is_identifier else value_range(variable)),
             "count": int(np.count_nonzero(is_present)),
             "count_in_sample": int(np.count_nonzero(is_present & selection.is_kept)),
-            "note": " ".join(notes + ([] if is_identifier else list(variable.notes))),
+            "note": " ".join(notes),
         }
     ]
+    if spec and len(spec.items) > 1:
+        rows[0] |= reliability(variable.name, spec, selection, rows[0]["note"])
     if not is_identifier:
         kept = variable.counts(selection.is_kept).tolist() if variable.levels else []
         for level, count, in_sample in zip(

@@ -1,8 +1,6 @@
 """The whole file's variables: read once, cleaned and derived on demand."""
 
-import ast
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping
 from functools import reduce
 
 import numpy as np
@@ -11,11 +9,14 @@ from oddsladder.core.arrays import Array
 from oddsladder.core.errors import Problems, Refusal, about
 from oddsladder.core.text import as_number, setting
 from oddsladder.data.clean import clean
+from oddsladder.data.definitions import formula_of, with_items
+from oddsladder.data.deriving import derive
 from oddsladder.data.evaluate import Evaluator, numbers_of
+from oddsladder.data.functions import is_truth
 from oddsladder.data.names import Names
-from oddsladder.data.raw import RawColumn, Source
-from oddsladder.data.special_codes import Doubt
-from oddsladder.data.variable import Derivation, Variable
+from oddsladder.data.quantiles import in_quantiles, with_cuts
+from oddsladder.data.raw import Provenance, RawColumn, Source, check_rows, provenance_of
+from oddsladder.data.variable import Variable
 from oddsladder.spec import expressions
 from oddsladder.spec.schema import ModelSpec, Study, VariableSpec
 
@@ -27,7 +28,8 @@ class Dataset:
     def __init__(self, source: Source, study: Study, origin: str, scales: Iterable[str] = ()) -> None:
         """`scales` are the outcomes whose order counts."""
         self.source, self.study, self.origin = source, study, origin
-        self.formulas = {name: spec.formula for name, spec in study.variables.items() if spec.formula is not None}
+        self.specs = with_items(study.variables)
+        self.formulas = {name: formula_of(spec) for name, spec in self.specs.items() if spec.is_derived}
         self.names = Names(source.contents, self.formulas, origin)
         self._raw: dict[str, RawColumn] = {}
         self._cleaned: dict[tuple[str, bool], Variable] = {}
@@ -36,6 +38,10 @@ class Dataset:
         self._scales: set[str] = set()
         with Problems().gather():  # a faulty formula is refused when its variable is asked for
             self._scales = set(self.with_ancestors(scales))
+
+    @property
+    def provenance(self) -> Provenance:
+        return provenance_of(self.source)
 
     def parents(self, name: str) -> dict[str, str]:
         """The variable that each name in a formula means."""
@@ -63,37 +69,46 @@ class Dataset:
             visit(name)
         return list(found)
 
-    def load(self, names: Iterable[str]) -> None:
-        """Reads, in one pass, the columns behind these variables. An unknown one is refused when it is asked for."""
+    def columns_behind(self, names: Iterable[str]) -> dict[str, str]:
+        """The file's column for each variable that these rest on. An unknown one is refused when it is asked for."""
         columns = {}
         for name in names:
             with Problems().gather():
                 for each in self.with_ancestors([name]):
-                    if each not in self.formulas and each not in self._raw:
+                    if each not in self.formulas:
                         columns[each] = self.names.column(each.removesuffix(AS_READ))
-        if columns:
-            as_text = {column for name, column in columns.items() if self._needs_spelling(name)}
-            read = self.source.read(list(dict.fromkeys(columns.values())), as_text)
-            if not len(next(iter(read.values())).values):
-                raise Refusal(f"{self.origin} has column names but no rows.")
-            _check_last_row(read, self.origin)
+        return columns
+
+    def read(self, columns: dict[str, str]) -> dict[str, RawColumn]:
+        """By the file's names."""
+        return self.source.read(list(dict.fromkeys(columns.values())), self.spelt(columns))
+
+    def spelt(self, columns: dict[str, str]) -> set[str]:
+        """Those whose spelling counts."""
+        return {column for name, column in columns.items() if self._needs_spelling(name)}
+
+    def load(self, names: Iterable[str]) -> None:
+        """Reads, in one pass, the columns behind these variables."""
+        if columns := {name: column for name, column in self.columns_behind(names).items() if name not in self._raw}:
+            read = self.read(columns)
+            check_rows(read, self.origin)
             self._raw |= {name: read[column] for name, column in columns.items()}
 
     def _needs_spelling(self, name: str) -> bool:
-        spec = self.study.variables.get(name, _PLAIN)
+        spec = self.specs.get(name, _PLAIN)
         has_words = any(as_number(word) is None for word in spec.recode or ())
         return spec.type == "categorical" or spec.levels_need_spelling or has_words
 
     def variable(self, name: str, identifiers: Collection[str] = ()) -> Variable:
         key = (name, name in identifiers)
         if key not in self._cleaned:
-            spec = self.study.variables.get(name, _PLAIN)
+            spec = self.specs.get(name, _PLAIN)
             if name in self.formulas:
                 self._cleaned[key] = self._derive(name, spec, identifiers)
             else:
                 self.names.column(name.removesuffix(AS_READ))
                 self.load([name])
-                self._cleaned[key] = clean(name, self._raw[name], spec, name in identifiers, name in self._scales)
+                self._cleaned[key] = self._clean(name, self._raw[name], spec, name in identifiers)
         return self._cleaned[key]
 
     def evaluator(self, variables: dict[str, Variable]) -> Evaluator:
@@ -108,56 +123,45 @@ class Dataset:
         return numbers_of(self.variable(name))
 
     def _derive(self, name: str, spec: VariableSpec, identifiers: Collection[str]) -> Variable:
-        formula, parents = self.formulas[name], self.parents(name)
-        tree = expressions.parse(formula)
+        parents = self.parents(name)
         if not parents:
-            raise Refusal(f"variables.{name}: `{formula}` names no column.")
+            raise Refusal(f"variables.{name}: `{self.formulas[name]}` names no column.")
         if name in self._deriving:
-            raise Refusal(f"variables.{name}: a weight cannot use mean() or sd(), which are themselves weighted.")
+            raise Refusal(
+                f"variables.{name}: a weight cannot use mean(), sd() or `quantiles`, which are themselves weighted."
+            )
         self._deriving.add(name)
         try:
             inputs = {written: self.variable(parent, identifiers) for written, parent in parents.items()}
             evaluator = self.evaluator(inputs)
-            if isinstance(tree, ast.Name) and inputs[tree.id].levels and spec.cuts is None and spec.type != "numeric":
-                return self._relabel(name, inputs[tree.id], spec, Derivation(formula, parents, {}))
-            with about(f"variables.{name}: "):
-                numbers = evaluator.numbers(tree)
+            variable = derive(name, spec, parents, evaluator, self._clean)
         finally:
             self._deriving.discard(name)
-        rows = len(next(iter(inputs.values())).values)
         if evaluator.undefined:
-            self.undefined[name] = np.broadcast_to(reduce(np.logical_or, evaluator.undefined), rows)
-        labels = inputs[tree.id].labels if isinstance(tree, ast.Name) else {}
-        variable = clean(name, RawColumn(np.broadcast_to(numbers, rows), labels=labels), spec)
-        if not isinstance(tree, ast.Name):  # a copy has its parent's codes, and so its own doubts about them
-            doubts = () if spec.missing == () else _inherited_doubts(tree, inputs)
-            variable = replace(variable, doubts=doubts, hides_codes=True)
-        else:
-            variable = replace(variable, doubts=_shared_doubts(variable, inputs[tree.id]))
-        if not expressions.is_row_wise(tree) or spec.recode:
-            return replace(variable, notes=(*variable.notes, f"Computed as {formula}."))
-        merged = tuple(variable.find_level(word) for word in spec.levels or ()) if spec.cuts else ()
-        return replace(variable, derivation=Derivation(formula, parents, evaluator.constants, spec.cuts or (), merged))
+            self.undefined[name] = np.broadcast_to(reduce(np.logical_or, evaluator.undefined), len(variable.values))
+        return variable
 
-    @staticmethod
-    def _relabel(name: str, parent: Variable, spec: VariableSpec, derivation: Derivation) -> Variable:
-        """A copy of a categorical variable, with levels or missing codes of its own."""
-        if parent.is_text or any(len(level.codes) > 1 for level in parent.levels):
-            texts = [level.label for level in parent.levels]
-            raw = RawColumn(
-                parent.values, texts, labels={text: text for text in texts}, is_ordered=parent.is_ordered, is_typed=True
-            )
-        else:
-            numbers = np.append(parent.level_numbers(), np.nan)[parent.values]
-            raw = RawColumn(numbers, labels={level.codes[0]: level.label for level in parent.levels})
-        variable = clean(name, raw, spec)
-        level_map = np.full(len(parent.levels) + 1, -1)
-        level_map[parent.values] = variable.values if variable.levels else -1
-        mapped = tuple(map(int, level_map[:-1]))
-        doubts = _shared_doubts(variable, parent)
-        return replace(
-            variable, derivation=replace(derivation, level_map=mapped), doubts=doubts, hides_codes=parent.hides_codes
-        )
+    def _clean(self, name: str, raw: RawColumn, spec: VariableSpec, is_identifier: bool = False) -> Variable:
+        if spec.quantiles:
+            return in_quantiles(name, raw, spec, self._kept_weights())
+        return clean(name, raw, spec, is_identifier, name in self._scales and name not in self.formulas)
+
+    def _kept_weights(self) -> Array:
+        """Zero in the rows that `keep` leaves out. A condition on quantiles cannot bear on them, and is passed over."""
+        weights = self._weights()[0]
+        kept = np.ones(()) if weights is None else np.nan_to_num(weights).clip(0)
+        for condition in self.study.keep:
+            names = expressions.names(expressions.parse(condition))
+            if not any(self.specs.get(name, _PLAIN).quantiles for name in self.with_ancestors(names)):
+                kept = kept * self.meets(condition, {name: self.variable(name) for name in names})
+        return kept
+
+    def meets(self, condition: str, variables: dict[str, Variable]) -> Array:
+        with about(f"keep: in `{condition}`, "):
+            truth = self.evaluator(variables).numbers(expressions.parse(condition))
+            if not is_truth(truth):
+                raise Refusal("the result is a number, not true or false. Compare it with a value.")
+        return np.asarray(truth == 1)
 
     def check_profiles(self) -> None:
         """A model ignores a variable that it lacks, so a misspelt one must be caught here."""
@@ -179,55 +183,25 @@ class Dataset:
     def check_defined(self, name: str, rows: Array) -> None:
         """A log of zero must not pass for a missing value."""
         if name in self.undefined and (is_undefined := self.undefined[name] & rows).any():
-            formula = self.formulas[name]
+            formula = self.specs[name].formula or "a condition"
             raise Refusal(
-                f"variables.{name}: `{formula}` is infinite or undefined in {is_undefined.sum():,} rows, first in data "
-                f"row {np.argmax(is_undefined) + 1}. Change the expression, leave those rows out with `keep`, "
+                f"variables.{name}: `{formula}` is infinite or undefined in {is_undefined.sum():,} rows, first in "
+                f"{self.provenance.place(int(np.argmax(is_undefined)))}. Change the expression, leave those rows out "
+                "with `keep`, "
                 f"or {setting(next(iter(self.parents(name))), 'missing', '[...]')}."
             )
-
-
-def _shared_doubts(copy: Variable, parent: Variable) -> tuple[Doubt, ...]:
-    """The parent's doubts about rows that the copy's own keys have not settled."""
-    unsettled = reduce(np.logical_or, [doubt.rows for doubt in copy.doubts], np.zeros(len(copy.values), dtype=bool))
-    return tuple(
-        replace(doubt, rows=doubt.rows & unsettled) if doubt.column == parent.name and not parent.hides_codes else doubt
-        for doubt in parent.doubts
-    )
-
-
-def _inherited_doubts(tree: ast.expr, inputs: dict[str, Variable]) -> tuple[Doubt, ...]:
-    """A mean or a rank passes one row's code on to other rows."""
-    pooled = {
-        name
-        for function, call in expressions.calls(tree)
-        if function in expressions.COLUMN_FUNCTIONS
-        for name in expressions.quantity_names(call)
-    }
-    return tuple(
-        replace(doubt, rows=np.full(len(doubt.rows), doubt.rows.any())) if name in pooled else doubt
-        for name in expressions.quantity_names(tree)
-        for doubt in inputs[name].doubts
-    )
-
-
-def _check_last_row(columns: dict[str, RawColumn], origin: str) -> None:
-    """A spreadsheet's row of sums must not pass for an observation."""
-    known = [raw.values for raw in columns.values() if raw.texts is None and not np.isnan(raw.values[-1])]
-    for values in known:
-        if not np.isclose(values[-1], np.nansum(values[:-1], dtype=float), rtol=1e-9, atol=0):
-            return
-    if any(np.count_nonzero(values > 0) > 10 and values[-1] > 2 * np.nanmax(values[:-1]) for values in known):
-        raise Refusal(f"the last row of {origin} is the sum of the rows above it. Remove that total from the file.")
 
 
 def scales_of(study: Study, models: Iterable[ModelSpec]) -> list[str]:
     return [model.outcome or study.outcome for model in models if model.kind.outcome != "nominal"]
 
 
-def for_new_rows(source: Source, study: Study, origin: str) -> Dataset:
+def for_new_rows(source: Source, study: Study, origin: str, fitted: Mapping[str, Variable]) -> Dataset:
     """Columns as the study cleans them. Nothing is derived, because means and spreads must be the fit's own."""
-    plain = {name: _as_new(spec) for name, spec in study.variables.items() if spec.formula is None}
+    plain = {name: _as_new(spec) for name, spec in with_items(study.variables).items() if not spec.is_derived}
+    for name in plain.keys() & fitted.keys():
+        if plain[name].quantiles:
+            plain[name] = with_cuts(plain[name], fitted[name].cuts)
     return Dataset(source, study.model_copy(update={"variables": plain}), origin)
 
 
@@ -236,6 +210,6 @@ def _as_new(spec: VariableSpec) -> VariableSpec:
     changes: dict[str, object] = {"reference": None}
     if isinstance(spec.levels, dict):
         changes["levels"] = {word: word for word in spec.levels.values() if as_number(word) is None} | spec.levels
-    elif spec.levels and not spec.cuts:
+    elif spec.levels and not spec.is_banded:
         changes |= {"levels": None, "type": spec.type or "categorical", "missing": spec.missing or ()}
     return spec.model_copy(update=changes)

@@ -1,4 +1,4 @@
-"""Computes expressions over columns. Truth is 1 or 0, and a missing input gives NaN."""
+"""Computes expressions over columns. Truth is 1 or 0, and NaN is missing."""
 
 import ast
 from collections.abc import Callable, Mapping
@@ -12,10 +12,10 @@ import numpy as np
 from oddsladder.core.arrays import Array, nested_codes
 from oddsladder.core.errors import Refusal
 from oddsladder.core.text import as_number, setting, spell, yaml_word
+from oddsladder.data import functions
 from oddsladder.data.variable import Variable, single_precision
-from oddsladder.spec.expressions import is_step
+from oddsladder.spec.expressions import function_of, is_step
 
-_FUNCTIONS: dict[str, Callable[[Array], Array]] = {"log": np.log, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
 _OPERATIONS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -27,8 +27,6 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
     ast.Not: np.logical_not,
-    ast.And: np.logical_and,
-    ast.Or: np.logical_or,
     ast.Eq: np.equal,
     ast.NotEq: np.not_equal,
     ast.Lt: np.less,
@@ -53,7 +51,7 @@ Values = Mapping[str, Value]
 def by_level(value: Value, table: Array) -> Array:
     """What `table` gives for each row's level."""
     if isinstance(value, Shares):
-        return np.asarray(value.of_level @ table.astype(float))
+        return np.asarray(np.where(value.of_level == 0, 0, value.of_level * table).sum(axis=-1))
     return np.append(table.astype(float), np.nan)[value]
 
 
@@ -65,6 +63,8 @@ class Evaluator:
     weights: Callable[[], tuple[Array | None, bool]] = lambda: (None, False)  # and whether they are frequencies
     undefined: list[Array] = field(default_factory=list)  # rows where complete inputs gave no finite result
     steps_at: Values | None = None  # for a derivative: where comparisons are made, so that they do not jump
+
+    labels: tuple[str, ...] = ()  # what `if`, `coalesce` and `carry` choose among, where that is no number
 
     def variable_numbers(self, name: str) -> Array:
         variable, value = self.variables[name], self.values[name]
@@ -83,15 +83,67 @@ class Evaluator:
             case ast.BinOp():
                 return self._apply(_OPERATIONS[type(node.op)], self.numbers(node.left), self.numbers(node.right))
             case ast.BoolOp():
-                return self._join(type(node.op), [self.numbers(value) for value in node.values])
+                start = len(self.undefined)
+                truth = self._join(type(node.op), [self.numbers(value) for value in node.values])
+                self._excuse(start, ~np.isnan(truth))
+                return truth
             case ast.Compare():
                 pairs = zip(node.ops, pairwise([node.left, *node.comparators]), strict=True)
                 return self._join(ast.And, [self._compare(left, type(op), right) for op, (left, right) in pairs])
-            case ast.Call(func=ast.Name(id=name)) if name in _FUNCTIONS:
-                return self._apply(_FUNCTIONS[name], self.numbers(node.args[0]))
             case ast.Call():
-                return self._column_function(node)
-        raise Refusal(f"the text {ast.unparse(node)} can only be compared with a column.")
+                return self._call(node)
+        raise Refusal(f"the text {ast.unparse(node)} can only be compared with a column, or chosen among other texts.")
+
+    def _call(self, node: ast.Call) -> Array:
+        name, first = function_of(node), node.args[0]
+        if name in functions.STRICT:
+            return self._apply(functions.STRICT[name], *map(self.numbers, node.args))
+        if name in functions.LENIENT:
+            return functions.LENIENT[name](*map(self._chosen if name == "coalesce" else self.numbers, node.args))
+        if name == "if":
+            return self._if(*node.args)
+        if name == "missing":
+            variable = self.variables[first.id] if isinstance(first, ast.Name) else None
+            if variable and variable.levels:
+                return np.isnan(by_level(self.values[ast.unparse(first)], np.zeros(len(variable.levels)))) * 1.0
+            return np.isnan(self.numbers(first)) * 1.0
+        if name == "carry":
+            groups = self._groups(node, np.array(True))
+            return functions.carried(np.broadcast_to(self._chosen(first), len(groups)), groups)
+        return self._column_function(node)
+
+    def _chosen(self, node: ast.expr) -> Array:
+        """A value that is passed on as it is: a number, or a position among the labels."""
+        if self.labels and isinstance(node, ast.Constant):
+            return np.asarray(float(self.labels.index(str(node.value))))
+        if self.labels and isinstance(node, ast.Name):
+            own = [self.labels.index(level.label) for level in self.variables[node.id].levels]
+            return by_level(self.values[node.id], np.array(own))
+        return self.numbers(node)
+
+    def _if(self, test: ast.expr, *branches: ast.expr) -> Array:
+        truth = replace(self, values=self.steps_at or self.values, steps_at=None, labels=()).numbers(test)
+        if not isinstance(test, ast.Compare | ast.BoolOp):
+            truth = np.where(np.isnan(truth), np.nan, truth != 0)
+        result = np.asarray(np.nan)
+        for is_taken, branch in zip((truth > 0.5, truth <= 0.5), branches, strict=True):
+            start = len(self.undefined)
+            result = np.where(is_taken, self._chosen(branch), result)
+            self._excuse(start, ~is_taken)
+        return result
+
+    def _excuse(self, start: int, rows: Array) -> None:
+        """In these rows the result did not need what was found to be undefined since `start`."""
+        self.undefined[start:] = [each & ~rows for each in self.undefined[start:]]
+
+    def _groups(self, node: ast.Call, is_used: Array) -> Array:
+        """Each row's group among a function's grouping columns, or -1."""
+        columns = [self.variables[ast.unparse(group)] for group in node.args[1:]]
+        is_used = reduce(np.logical_and, [~column.is_missing() for column in columns], is_used)
+        groups = np.full(len(is_used), -1)
+        if is_used.any():
+            groups[is_used] = nested_codes(*(column.values[is_used] for column in columns)) if columns else 0
+        return groups
 
     def _apply(self, operation: Callable[..., Any], *inputs: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -104,7 +156,13 @@ class Evaluator:
         return np.where(is_lost, np.nan, result)
 
     def _join(self, operator: type, truths: list[Array]) -> Array:
-        return reduce(lambda left, right: self._apply(_OPERATIONS[operator], left, right), truths)
+        """One false settles an `and`, and one true an `or`, whatever is missing beside it."""
+        if len(truths) == 1:
+            return truths[0]
+        is_and = operator is ast.And
+        is_settled = reduce(np.logical_or, [each == 0 if is_and else np.abs(each) > 0 for each in truths])
+        is_open = reduce(np.logical_or, map(np.isnan, truths))
+        return np.where(is_settled, float(not is_and), np.where(is_open, np.nan, float(is_and)))
 
     def _compare(self, left: ast.expr, operator: type, right: ast.expr) -> Array:
         if isinstance(right, ast.List):
@@ -122,7 +180,10 @@ class Evaluator:
             return self._apply(_OPERATIONS[operator], self.numbers(left), self.numbers(right))
         word = right.value if isinstance(right.value, str) else spell(float(str(right.value)))
         if isinstance(left, ast.Name) and variable and variable.levels:
-            return by_level(self.values[left.id], _truth_by_level(variable, operator, word))
+            truths = _truth_by_level(variable, operator, word).astype(float)
+            if variable.unknown_level is not None and operator not in (ast.Eq, ast.NotEq):
+                truths[variable.unknown_level] = np.nan
+            return by_level(self.values[left.id], truths)
         threshold = variable.find_number(word) if variable else float(self.numbers(right))
         numbers = self.numbers(left)
         if variable and variable.is_zero_one:  # a profile may stand it at a share of ones
@@ -140,15 +201,12 @@ class Evaluator:
             raise Refusal(f"{key} needs a column.")
         weights, are_frequencies = self.weights()
         weights = np.ones(len(numbers)) if weights is None else weights
-        groups = [self.variables[getattr(group, "id", "")] for group in node.args[1:]]
-        is_used = reduce(np.logical_and, [~group.is_missing() for group in groups], ~np.isnan(numbers) & (weights > 0))
-        result = np.full(len(numbers), np.nan)
+        groups = self._groups(node, ~np.isnan(numbers) & (weights > 0))
+        result, is_used = np.full(len(numbers), np.nan), groups >= 0
         if is_used.any():
-            codes = (
-                nested_codes(*(group.values[is_used] for group in groups)) if groups else np.zeros(is_used.sum(), int)
-            )
-            result[is_used] = _within_groups(name, numbers[is_used], weights[is_used], codes, are_frequencies)
-        if groups or name == "normal_score":
+            own = numbers[is_used], weights[is_used], groups[is_used]
+            result[is_used] = functions.within_groups(name, *own, are_frequencies)
+        if node.args[1:] or name == "normal_score":
             return result
         self.constants[key] = float(result[np.argmax(is_used)])
         return np.asarray(self.constants[key])
@@ -174,26 +232,6 @@ def _truth_by_level(variable: Variable, operator: type, word: str) -> Array:
             f"To give one, {setting(variable.name, 'levels', '[lowest, ..., highest]')}."
         )
     return np.asarray(compare(positions, level))
-
-
-def _within_groups(name: str, numbers: Array, weights: Array, groups: Array, are_frequencies: bool) -> Array:
-    total = np.bincount(groups, weights)
-    if name == "normal_score":
-        from scipy.special import ndtri
-
-        # Mid-ranks, so that ties share a score: the share below, plus half of the share level with it.
-        ties = nested_codes(groups, numbers)
-        tied = np.bincount(ties, weights)
-        below = (tied.cumsum() - tied / 2)[ties] - (total.cumsum() - total)[groups]
-        return np.asarray(ndtri(below / total[groups]))
-    mean = (np.bincount(groups, weights * numbers) / total)[groups]
-    if name == "mean":
-        return np.asarray(mean)
-    size = total if are_frequencies else np.bincount(groups)
-    with np.errstate(all="ignore"):
-        return np.asarray(
-            np.sqrt(np.bincount(groups, weights * (numbers - mean) ** 2) / total * size / (size - 1))[groups]
-        )
 
 
 def numbers_of(variable: Variable) -> Array:

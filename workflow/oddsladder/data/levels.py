@@ -96,7 +96,10 @@ def listed_levels(
     return _grouping(list(members.items()), codes, counts)
 
 
-def band_labels(cuts: tuple[float, ...]) -> tuple[str, ...]:
+def band_labels(cuts: tuple[float, ...], is_left_closed: bool = False) -> tuple[str, ...]:
+    if is_left_closed:
+        between = [f"{spell(low)} to under {spell(high)}" for low, high in pairwise(cuts)]
+        return (f"Under {spell(cuts[0])}", *between, f"{spell(cuts[-1])} or more")
     between = [f"Over {spell(low)} to {spell(high)}" for low, high in pairwise(cuts)]
     return (f"Up to {spell(cuts[0])}", *between, f"Over {spell(cuts[-1])}")
 

@@ -66,6 +66,8 @@ def check_ordered(outcome: Variable) -> None:
         outcome.name,
         [outcome.levels[level].label for level in outcome.occurring()] if outcome.levels else [],
     )
+    if outcome.levels and outcome.unknown_level in outcome.occurring():
+        raise Refusal(f"the outcome '{name}' is ordered, and a missing answer is not its top. Remove its `missing_as`.")
     if not outcome.is_ordered:
         cause = "is text, and alphabetical order would be a guess"
         if LOST_ORDER in outcome.notes:

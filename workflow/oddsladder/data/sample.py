@@ -9,6 +9,7 @@ import numpy as np
 from oddsladder.core.arrays import Array, nested_codes
 from oddsladder.data.design import Design
 from oddsladder.data.evaluate import numbers_of
+from oddsladder.data.raw import Provenance
 from oddsladder.data.variable import Variable
 from oddsladder.results.tables import Row
 from oddsladder.spec.schema import DesignSpec
@@ -22,6 +23,8 @@ class Sample:
     design_spec: DesignSpec
     stratum: Array | None = None
     units: Array = field(default_factory=lambda: np.zeros(0))
+    provenance: Provenance = field(default_factory=Provenance)
+    knots: dict[str, list[float]] = field(default_factory=dict)  # in a subgroup, those of the whole sample's splines
 
     def numbers(self, name: str) -> Array:
         return numbers_of(self.variables[name])

@@ -2,8 +2,10 @@
 
 import ast
 from collections.abc import Container
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from oddsladder.core.errors import Problems, Refusal
 from oddsladder.core.text import setting, spell
 from oddsladder.data.cases import chosen_rows, complete_cases
 from oddsladder.data.dataset import Dataset
+from oddsladder.data.raw import skipped_steps
 from oddsladder.data.roles import has_even_codes
 from oddsladder.data.sample import Sample
 from oddsladder.data.terms import term_variables, written_terms
@@ -38,12 +41,12 @@ def wanted_for(
     dataset: Dataset, model: ModelSpec | None = None, crosstabs: tuple[str, ...] = (), grouping: str | None = None
 ) -> Wanted:
     study, columns = dataset.study, dataset.names
-    required = [study.outcome, *term_variables(study.predictors, columns), *study.design.columns]
-    analysed = [study.outcome, *term_variables(study.predictors, columns), *crosstabs]
-    further, design, outcomes = [], study.design, [study.outcome]
+    outcomes = [(model and model.outcome) or study.outcome]
+    required = [*outcomes, *term_variables(study.predictors, columns), *study.design.columns]
+    analysed = [*outcomes, *term_variables(study.predictors, columns), *crosstabs]
+    further, design = [], study.design
     if model is not None:
         design = model.design or design
-        outcomes.append(model.outcome or study.outcome)
         own = [*outcomes, *term_variables(written_terms(model), columns), *filter(None, [model.exposure])]
         own += filter(None, [model.alternative])
         further = [*own, *design.columns, *model.random, *filter(None, [model.case])]
@@ -76,11 +79,12 @@ class Selection:
     def __init__(self, dataset: Dataset, wanted: Wanted, model: ModelSpec | None = None) -> None:
         self.dataset, self.wanted = dataset, wanted
         self.variables = _clean_all(dataset, wanted)
-        self.size = len(self.variables[dataset.study.outcome].values)
+        self.size = len(self.variables[wanted.outcomes[0]].values)
         self.is_kept = np.ones(self.size, dtype=bool)
-        self.flow: list[Row] = _start_of_flow(self.size, dataset.source.contents.skipped)
+        self.flow: list[Row] = _start_of_flow(self.size, dataset)
         for condition in dataset.study.keep:
-            self._keep(condition)
+            is_met = dataset.meets(condition, self.variables)
+            self._drop(f"keep {condition}", ~is_met, True, "Change or remove that condition under `keep`.")
         self.is_eligible = self.is_kept  # met `keep`, whether complete or not
         self._complete(wanted.required + wanted.further)
         self._weigh()
@@ -90,6 +94,14 @@ class Selection:
             is_whole = complete_cases(self.variables[model.case], self.is_unit, self.is_kept)
             self._drop("cases that lost their chosen row, or all the others", ~is_whole)
 
+    def within(self, variable: Variable, level: int) -> Self:
+        """The rows of one subgroup. In a survey the others stay in the design, as those that `keep` drops do."""
+        subgroup, is_inside = copy(self), variable.values == level
+        subgroup.flow, subgroup.is_eligible = list(self.flow), self.is_eligible & is_inside
+        subgroup.wanted = replace(self.wanted, design=self.wanted.design.within(variable.name))
+        subgroup._drop(f"keep {variable.name} {variable.levels[level].label}", ~is_inside, True)
+        return subgroup
+
     def _drop(self, step: str, is_dropped: Array, always_shown: bool = False, advice: str = "") -> None:
         before = self.flow[-1]["remaining"]
         self.is_kept = self.is_kept & ~is_dropped
@@ -98,15 +110,6 @@ class Selection:
             raise Refusal(f"no rows of {self.dataset.origin} are left after '{step}'. {advice}".strip())
         if remaining < before or always_shown:
             self.flow.append({"step": step, "dropped": before - remaining, "remaining": remaining})
-
-    def _keep(self, condition: str) -> None:
-        problems = Problems()
-        with problems.gather(f"keep: in `{condition}`, "):
-            truth = self.dataset.evaluator(self.variables).numbers(expressions.parse(condition))
-            if not ((truth == 0) | (truth == 1) | np.isnan(truth)).all():
-                raise Refusal("the result is a number, not true or false. Compare it with a value.")
-        problems.refuse_if_any()
-        self._drop(f"keep {condition}", truth != 1, True, "Change or remove that condition under `keep`.")
 
     def _complete(self, names: list[str]) -> None:
         gaps = {name: gap for name in names if (gap := self.variables[name].is_missing()).any()}
@@ -124,10 +127,13 @@ class Selection:
                     weights = self.dataset.weight_column(name)
                     is_bad = self.is_kept & ((weights < 0) | ((weights % 1 > 0) & (key == "frequency")))
                     if is_bad.any():
-                        value = spell(weights[np.argmax(is_bad)])
+                        value, place = (
+                            spell(weights[np.argmax(is_bad)]),
+                            self.dataset.provenance.place(int(np.argmax(is_bad))),
+                        )
                         remedy = setting(name, "missing", f"[{value}]") if value[0] == "-" else "use it as `weight`"
                         raise Refusal(
-                            f"design.{key}: '{name}' holds {value} in data row {np.argmax(is_bad) + 1}, but a {key} "
+                            f"design.{key}: '{name}' holds {value} in {place}, but a {key} "
                             f"cannot be {'negative' if value[0] == '-' else 'fractional'}. Correct it, or {remedy}."
                         )
                     self._drop(f"zero {name}", weights == 0)
@@ -139,6 +145,7 @@ class Selection:
         for name in set(self.wanted.outcomes) if not is_whole else ():
             variables[name] = replace(variables[name], is_even=has_even_codes(self.variables[name]))
         sample = Sample(variables, rows + 1, self.flow, self.wanted.design)
+        sample = replace(sample, provenance=self.dataset.provenance.take(rows))
         if self.wanted.design.is_survey:
             stratum, units = self._survey_units()
             sample = replace(sample, stratum=stratum[rows] if self.wanted.design.strata else None, units=units)
@@ -165,15 +172,10 @@ class Selection:
         return (is_present.cumsum() - 1)[stratum], units[is_present].astype(np.int64)
 
 
-def _start_of_flow(size: int, skipped: dict[str, int]) -> list[Row]:
-    remaining = size + sum(skipped.values())
-    flow: list[Row] = (
-        [{"step": "rows in the file, besides its names", "dropped": 0, "remaining": remaining}] if skipped else []
-    )
-    for what, count in skipped.items():
-        remaining -= count
-        flow.append({"step": f"skipped: {what}", "dropped": count, "remaining": remaining})
-    return [*flow, {"step": DATA_ROWS, "dropped": 0, "remaining": size}]
+def _start_of_flow(size: int, dataset: Dataset) -> list[Row]:
+    skipped = dataset.source.contents.skipped
+    before = skipped_steps(size, skipped, "the file") if skipped else dataset.provenance.flow
+    return [*before, {"step": DATA_ROWS, "dropped": 0, "remaining": size}]
 
 
 def _clean_all(dataset: Dataset, wanted: Wanted) -> dict[str, Variable]:

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from oddsladder.core.arrays import Array
+from oddsladder.core.errors import listing
 from oddsladder.core.text import setting, spell, yaml_list, yaml_word
 from oddsladder.data.non_answers import is_non_answer
 from oddsladder.data.raw import Code
@@ -33,6 +34,8 @@ class Doubt:
     rows: Array  # true where a value rests on one of them
     has_missing: bool  # whether the column has a `missing` list already
 
+    items: tuple[str, ...] = ()  # where `column` is a score, those that hold the codes
+
     def take(self, rows: Array) -> Self:
         return replace(self, rows=self.rows[rows])
 
@@ -46,7 +49,10 @@ class Doubt:
                 f"{setting(self.column, 'missing', listed)}; to give it a value, `recode: {{{first}: VALUE}}`; to keep "
                 f"it, `{kept}`."
             )
-        start = f"'{self.column}' holds {shown}, far from its other values ({self.others[0]:g} to {self.others[1]:g})."
+        span = f"({self.others[0]:g} to {self.others[1]:g})"
+        start = f"'{self.column}' holds {shown}, far from its other values {span}."
+        if self.items:
+            start = f"the items of '{self.column}' ({listing(self.items, 3)}) hold {shown}, far from the others {span}."
         if any(self.codes.values()):
             return (
                 f"{start} If it stands for a quantity, {setting(self.column, 'recode', f'{{{first}: VALUE}}')}; if it "

@@ -1,5 +1,6 @@
 """A sample on disk: its rows as Parquet, and what Parquet cannot say about its variables as JSON."""
 
+from collections.abc import Collection
 from dataclasses import asdict, fields
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from oddsladder.core.arrays import Array, recode
-from oddsladder.core.markers import ROW, STRATUM, spelt
+from oddsladder.core.markers import FILE, FILE_ROW, ROW, STRATUM, spelt
+from oddsladder.data.raw import Provenance
 from oddsladder.data.sample import Sample
 from oddsladder.data.variable import Derivation, Level, Variable
 from oddsladder.results.files import json_bytes, read_json, read_table, table_bytes
@@ -21,15 +23,22 @@ def save_sample(sample: Sample, rows: Path, variables: Path, flow: Path) -> None
         spelt(name): _column(each) for name, each in sample.variables.items()
     }
     columns |= {} if sample.stratum is None else {spelt(STRATUM): pa.array(sample.stratum)}
+    columns |= origin_columns(sample.provenance)
     repetitive = [
         spelt(name) for name, each in sample.variables.items() if each.values.dtype.itemsize < 4 or each.levels
     ]
-    parquet.write_table(pa.table(columns), rows, use_dictionary=repetitive, write_statistics=False)
+    parquet.write_table(pa.table(columns), rows, use_dictionary=[*repetitive, spelt(FILE)], write_statistics=False)
     described = [_description(variable) for variable in sample.variables.values()]
-    variables.write_bytes(
-        json_bytes({"variables": described, "design": sample.design_spec.model_dump(), "units": sample.units})
-    )
+    design = {"design": sample.design_spec.model_dump(), "units": sample.units}
+    variables.write_bytes(json_bytes({"variables": described, **design, "knots": sample.knots}))
     flow.write_bytes(table_bytes(sample.flow, "sample"))
+
+
+def origin_columns(provenance: Provenance) -> dict[str, pa.Array]:
+    if provenance.file is None:
+        return {}
+    files = pa.DictionaryArray.from_arrays(provenance.file, list(provenance.files))
+    return {spelt(FILE): files, spelt(FILE_ROW): pa.array(provenance.row)}
 
 
 def _column(variable: Variable) -> pa.Array:
@@ -63,26 +72,29 @@ def load_sample(rows: Path, variables: Path, flow: Path) -> Sample:
         DesignSpec(**stored["design"]),
         stratum,
         np.array(stored["units"]),
+        knots=stored.get("knots", {}),
     )
+
+
+def positions_in(column: pa.ChunkedArray, texts: Collection[str]) -> Array:
+    position = {text: at for at, text in enumerate(texts)}
+    chunks = [(chunk.indices.fill_null(-1).to_numpy(), chunk.dictionary.to_pylist()) for chunk in column.chunks]
+    return np.concatenate([recode(own, [position[text] for text in words]) for own, words in chunks])
 
 
 def _variable(described: Row, column: pa.ChunkedArray) -> Variable:
     levels = tuple(Level(label, tuple(codes)) for label, *codes in described["levels"])
-    position = {level.label: at for at, level in enumerate(levels)}
-
-    def positions(chunk: pa.DictionaryArray) -> Array:
-        return recode(
-            chunk.indices.fill_null(-1).to_numpy(), [position[label] for label in chunk.dictionary.to_pylist()]
-        )
-
     derivation = described["derivation"]
     if derivation:
-        derivation = Derivation(**derivation | {key: tuple(derivation[key]) for key in ("cuts", "level_map")})
-    values = np.concatenate([*map(positions, column.chunks)]) if levels else column.to_numpy()
+        derivation = Derivation(
+            **derivation | {key: tuple(each) for key, each in derivation.items() if isinstance(each, list)}
+        )
+    values = positions_in(column, [level.label for level in levels]) if levels else column.to_numpy()
     own = {
         "levels": levels,
         "labels": dict(described["labels"]),
         "notes": tuple(described["notes"]),
         "derivation": derivation,
+        "cuts": tuple(described.get("cuts", ())),
     }
     return Variable(values=values, **described | own)

@@ -1,24 +1,40 @@
-"""Reads predictors as written: a column, `a:b`, `a*b`, `log(x)` or `x^2`."""
+"""Reads predictors as written: a column, `a:b`, `a*b`, `log(x)`, `x^2` or `spline(x, 4)`."""
 
 import ast
+import re
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, field
+from itertools import combinations, pairwise
 
 from oddsladder.core.errors import Refusal
+from oddsladder.core.text import as_number
 from oddsladder.spec import expressions
 from oddsladder.spec.schema import ModelSpec
 
-_MOST_CROSSED = 8
+_MOST_CROSSED, _MOST_KNOTS = 8, 20
+# Harrell's quantiles for so many knots.
+KNOT_SHARES = {
+    3: (0.1, 0.5, 0.9),
+    4: (0.05, 0.35, 0.65, 0.95),
+    5: (0.05, 0.275, 0.5, 0.725, 0.95),
+    6: (0.05, 0.23, 0.41, 0.59, 0.77, 0.95),
+    7: (0.025, 0.1833, 0.3417, 0.5, 0.6583, 0.8167, 0.975),
+}
+_SPLINE = re.compile(r"spline\s*\((?P<of>.+),\s*(\[(?P<knots>[^\]]*)\]|(?P<count>[0-9]+))\s*\)")
 
 
 @dataclass(frozen=True)
 class Factor:
     text: str
     is_column: bool
+    splined: "Factor | None" = None  # what a spline is of
+    count: int = 0  # of its knots, where the data are to place them
+    knots: tuple[float, ...] = field(default=(), compare=False)
 
     @property
     def variables(self) -> list[str]:
+        if self.splined:
+            return self.splined.variables
         return [self.text] if self.is_column else expressions.names(expressions.parse(self.text))
 
 
@@ -69,7 +85,34 @@ def _interaction(text: str, columns: Container[str]) -> tuple[Factor, ...]:
     return tuple(_factor(part, columns) for part in _split(text, ":", columns))
 
 
+def _spline(text: str, columns: Container[str]) -> Factor:
+    if (parts := _SPLINE.fullmatch(text)) is None or (of := _factor(parts["of"].strip(), columns)).splined:
+        raise Refusal(f'cannot read \'{text}\'. Write "spline(age, 4)" or "spline(age, [25, 40, 60])", in quotes.')
+    if parts["count"]:
+        if int(parts["count"]) not in KNOT_SHARES:
+            raise Refusal(f"in '{text}', ask for {min(KNOT_SHARES)} to {max(KNOT_SHARES)} knots, or list them.")
+        return Factor(text, False, of, int(parts["count"]))
+    listed = parts["knots"].split(",")
+    knots = tuple(number for word in listed if (number := as_number(word)) is not None)
+    if not 3 <= len(knots) == len(listed) <= _MOST_KNOTS or any(low >= high for low, high in pairwise(knots)):
+        raise Refusal(f"in '{text}', the knots must be 3 to {_MOST_KNOTS} increasing numbers.")
+    return Factor(text, False, of, knots=knots)
+
+
+def without_variable(written: Iterable[str], name: str, columns: Container[str]) -> list[str]:
+    """The terms as they are among rows that all have one value of this variable."""
+    listed = list(written)
+    if name not in term_variables(listed, columns):
+        return listed
+    terms = [
+        Term(tuple(each for each in term.factors if each.variables != [name])) for term in parse_terms(listed, columns)
+    ]
+    return list({term.key: term.name for term in terms if term.factors}.values())
+
+
 def _factor(text: str, columns: Container[str]) -> Factor:
+    if text not in columns and re.match(r"spline\s*\(", text):
+        return _spline(text, columns)
     if text in columns or (not any(mark in text for mark in "(^`/+<>=") and "**" not in text):
         return Factor(text, True)  # an unknown name is reported where columns are looked up
     tree = expressions.parse(text)

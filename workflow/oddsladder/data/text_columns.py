@@ -17,14 +17,14 @@ from oddsladder.spec.schema import VariableSpec
 _MOST_CODES = 500
 
 
-def _text_counts(raw: RawColumn) -> Array:
+def text_counts(raw: RawColumn) -> Array:
     return np.bincount(raw.values.astype(np.intp) + 1, minlength=len(raw.texts or ()) + 1)[1:]
 
 
 def without_texts(raw: RawColumn, reasons: dict[int, str]) -> RawColumn:
     if not reasons:
         return raw
-    texts, counts = raw.texts or [], _text_counts(raw)
+    texts, counts = raw.texts or [], text_counts(raw)
     for index, reason in reasons.items():
         raw.missing[reason] += int(counts[index])
     is_kept = np.array([index not in reasons for index in range(len(texts))])
@@ -63,7 +63,7 @@ def as_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: boo
     every = [text.strip() for text in raw.texts or []]
     gaps = {index: f"text: {text}" for index, text in enumerate(every) if MISSING_AMONG_NUMBERS.fullmatch(text)}
     answers = [index for index in range(len(every)) if index not in gaps]
-    texts, counts = [every[index] for index in answers], _text_counts(raw)[answers]
+    texts, counts = [every[index] for index in answers], text_counts(raw)[answers]
     if is_identifier and not all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", text) for text in texts):
         return None
     numbers = (

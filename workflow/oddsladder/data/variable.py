@@ -31,7 +31,10 @@ class Derivation:
     parents: dict[str, str]  # name in the formula: variable
     constants: dict[str, float]  # each mean() and sd(), held fixed
     cuts: tuple[float, ...] = ()
-    level_map: tuple[int, ...] = ()  # for a relabelled copy: the parent's level to this one's
+    level_map: tuple[int, ...] = ()  # from the band, the label or the copied parent's level, to this one's
+    is_left_closed: bool = False
+    labels: tuple[str, ...] = ()  # what the formula chooses among, where it gives no number
+    missing: tuple[float, ...] = ()  # results that mean no answer
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Variable:
     missing: dict[str, int] = field(default_factory=dict)  # over the whole file, by reason
     notes: tuple[str, ...] = ()
     derivation: Derivation | None = None
+    cuts: tuple[float, ...] = ()  # of its bands
+    missing_level: int | None = None  # the level that took its missing values
+    unknown_level: int | None = None  # the same, if it holds nothing else, and so has no place in the order
     doubts: tuple[Doubt, ...] = ()  # its own, and those of the variables that it is computed from
 
     @property
@@ -109,7 +115,7 @@ class Variable:
                 f"'{self.name}' holds {kind}, which cannot be used in arithmetic. Compare it with a level "
                 f"instead or, if it does hold numbers, {setting(self.name, 'type', 'numeric')}."
             )
-        return np.array([level.codes[0] for level in self.levels], dtype=float)
+        return np.array([np.nan if at == self.unknown_level else each.codes[0] for at, each in enumerate(self.levels)])
 
     def match_level(self, word: str) -> int | None:
         pairs = [(index, code, level.label) for index, level in enumerate(self.levels) for code in level.codes]
@@ -164,7 +170,10 @@ def single_precision(number: float) -> float:
     return number if number == round(number) or abs(number) > 1e30 else float(np.float32(number))
 
 
-def band(numbers: Array, cuts: tuple[float, ...]) -> Array:
-    """The band that each number falls in; a cut belongs to the band that it closes."""
-    bounds = [max(cut, single_precision(cut)) for cut in cuts]
-    return np.where(np.isnan(numbers), -1, np.searchsorted(bounds, numbers)).astype(np.int32)
+def band(numbers: Array, cuts: tuple[float, ...], is_left_closed: bool = False) -> Array:
+    """The band that each number falls in. A cut belongs to the band below it, unless they are closed on the left."""
+    if is_left_closed:
+        found = np.searchsorted([min(cut, single_precision(cut)) for cut in cuts], numbers, "right")
+    else:
+        found = np.searchsorted([max(cut, single_precision(cut)) for cut in cuts], numbers)
+    return np.where(np.isnan(numbers), -1, found).astype(np.int32)

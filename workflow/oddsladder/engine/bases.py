@@ -47,5 +47,26 @@ class Dummies(Basis):
         return value.of_level[..., pick] if isinstance(value, Shares) else value == pick
 
 
+class Spline(Basis):
+    """A restricted cubic spline: the number itself, then a cubic for each knot but the last two, in its own units."""
+
+    def labels(self) -> dict[int | None, str]:
+        return {pick: f"curve {pick}" if pick else "linear" for pick in range(len(self.factor.knots) - 1)}
+
+    def column(self, pick: int | None, values: Values) -> Array:
+        assert self.factor.splined is not None
+        of, knots = self.factor.splined, self.factor.knots
+        evaluator = Evaluator(self.variables, values, {})
+        x = evaluator.variable_numbers(of.text) if of.is_column else evaluator.numbers(expressions.parse(of.text))
+        if not pick:
+            return x
+        own, (second_last, last) = knots[pick - 1], knots[-2:]
+        first, second, third = (np.maximum(x - knot, 0) ** 3 for knot in (own, second_last, last))
+        straightened = first - (second * (last - own) - third * (second_last - own)) / (last - second_last)
+        return np.asarray(straightened / (last - knots[0]) ** 2)
+
+
 def basis_of(factor: Factor, variables: Mapping[str, Variable]) -> Basis:
+    if factor.splined:
+        return Spline(factor, variables)
     return (Dummies if factor.is_column and variables[factor.text].levels else Basis)(factor, variables)

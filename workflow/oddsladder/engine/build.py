@@ -13,6 +13,7 @@ from oddsladder.core.markers import OFFERED
 from oddsladder.core.text import spell
 from oddsladder.data import roles
 from oddsladder.data.cases import Cases
+from oddsladder.data.knots import with_knots
 from oddsladder.data.sample import Sample
 from oddsladder.data.terms import parse_terms, term_variables, written_terms
 from oddsladder.data.variable import Variable
@@ -77,7 +78,8 @@ def _check_predictors(sample: Sample, spec: ModelSpec, problems: Problems) -> No
             if factor.is_column:
                 roles.check_predictor(variables[factor.text], frequency)
             else:
-                for name in expressions.quantity_names(expressions.parse(factor.text)):
+                of = factor.splined or factor
+                for name in [of.text] if of.is_column else expressions.quantity_names(expressions.parse(of.text)):
                     roles.check_quantity(variables[name])
     with problems.gather():
         if spec.exposure:
@@ -99,7 +101,7 @@ def _columns(sample: Sample, spec: ModelSpec, outcome: Outcome) -> tuple[list[Co
     positions = {CONSTANT: 0}
     parts: dict[str, list[int]] = {"zero_predictors": []}
     for key, terms in written.items():
-        columns = expand(parse_terms(terms, sample.variables), sample.variables)
+        columns = expand(with_knots(parse_terms(terms, sample.variables), sample), sample.variables)
         if outcome.cases:
             alternatives = range(len(outcome.levels) if key == "predictors" else 1)
             columns = [replace(column, alternative=each) for each in alternatives for column in columns]

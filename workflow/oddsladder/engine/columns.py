@@ -14,7 +14,7 @@ from oddsladder.core.errors import OfModel, Refusal, listing, suggestion
 from oddsladder.core.markers import INTERCEPT
 from oddsladder.core.text import fold
 from oddsladder.data.evaluate import Shares, Value, Values
-from oddsladder.data.terms import Term, parse_terms
+from oddsladder.data.terms import Factor, Term, parse_terms
 from oddsladder.data.variable import Variable
 from oddsladder.engine.bases import basis_of
 
@@ -22,13 +22,24 @@ from oddsladder.engine.bases import basis_of
 @dataclass(frozen=True)
 class Column:
     term: Term  # with no factors for the intercept
-    picks: tuple[int | None, ...] = ()  # a level for each categorical factor
+    picks: tuple[int | None, ...] = ()  # a level for each categorical factor, and a part of each spline
     level: str = ""
     alternative: int | None = None  # in choice data, whose values it reads
 
     @property
     def name(self) -> str:
         return self.term.name or INTERCEPT
+
+    @property
+    def is_spline(self) -> bool:
+        return any(factor.splined for factor in self.term.factors)
+
+    @property
+    def curve(self) -> tuple[Term, tuple[int | None, ...]]:
+        """Equal for the columns that make one spline."""
+        return self.term, tuple(
+            None if each.splined else pick for each, pick in zip(self.term.factors, self.picks, strict=True)
+        )
 
     @property
     def written(self) -> str:
@@ -115,7 +126,7 @@ def make_encoder(columns: list[Column], variables: Mapping[str, Variable], value
         first = shared.setdefault(replace(column, alternative=None), position)
         if first < position:
             encoder.centre[position], encoder.scale[position] = encoder.centre[first], encoder.scale[first]
-        elif None in column.picks:
+        elif None in column.curve[1]:
             for source in (probe, values):
                 numbers = np.asarray(encoder.raw(column, source), dtype=float)
                 numbers = numbers[np.isfinite(numbers)]
@@ -134,6 +145,11 @@ def _median(numbers: Array) -> float:
     return float(np.partition(numbers, len(numbers) // 2)[len(numbers) // 2])
 
 
+def _unsplined(term: Term) -> set[Factor]:
+    """A spline goes by its variable's name too."""
+    return {factor.splined or factor for factor in term.factors}
+
+
 def named_columns(key: str, written: Iterable[str], columns: tuple[Column, ...]) -> set[int]:
     """The columns of terms, where `term[level]` names a single one."""
     variables: Container[str] = {name for column in columns for name in column.term.variables}
@@ -149,6 +165,9 @@ def named_columns(key: str, written: Iterable[str], columns: tuple[Column, ...])
         is_level = text not in variables and re.search(r"\[.*\]$", text)
         for term in [None] if is_level else parse_terms([text], variables):
             own = {at for at, column in enumerate(columns) if term and column.term.key == term.key}
+            own = own or {
+                at for at, column in enumerate(columns) if term and _unsplined(column.term) == _unsplined(term)
+            }
             if not own:
                 known = list(dict.fromkeys(column.written if is_level else column.name for column in columns[1:]))
                 hint = suggestion(text, known) or f" They are {listing(known)}."

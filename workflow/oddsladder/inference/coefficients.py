@@ -85,7 +85,7 @@ def coefficient_rows(fitted: Estimator, confidence: float) -> list[Row]:
         equation, column = model.equations[index], model.columns[at]
         row = {"equation": equation.label, "term": column.name, "level": column.level, **own_numbers}
         row["df"] = found.reference.df
-        if at and (kind.ratio(model.spec) or equation.role == "scale"):
+        if at and not column.is_spline and (kind.ratio(model.spec) or equation.role == "scale"):
             ends = np.exp(np.minimum([row["estimate"], row["conf_low"], row["conf_high"]], 700))
             row |= dict(zip(("ratio", "ratio_low", "ratio_high"), ends.tolist(), strict=True))
         if equation.role == "dispersion":
@@ -126,7 +126,7 @@ def _as_dispersion(row: Row, has_vanished: bool) -> Row:
     return {"term": ALPHA, "statistic": None, "p_value": None, **interval}
 
 
-def _joint_test(model: Model, found: Inferred, places: dict[int, Place]) -> Test:
+def joint_test(model: Model, found: Inferred, places: dict[int, Place]) -> Test:
     """That these coefficients are all zero. One that stands in several equations counts once."""
     own = found[list({model.slots[place]: row for row, place in places.items()}.values())]
     if np.isnan(own.values).any():
@@ -143,7 +143,7 @@ def term_test_rows(fitted: Estimator) -> list[Row]:
             part = equation.label if model.family.predicts == "counts" or equation.role == "scale" else ""
             groups.setdefault((part, model.columns[column].name), {})[row] = (index, column)
     return [
-        {"equation": part, "term": term, **_joint_test(model, found, places).row()}
+        {"equation": part, "term": term, **joint_test(model, found, places).row()}
         for (part, term), places in groups.items()
     ]
 
@@ -151,4 +151,4 @@ def term_test_rows(fitted: Estimator) -> list[Row]:
 def all_slopes_test(fitted: Estimator) -> Test:
     model, places = fitted.model, enumerate(shown_places(fitted.model))
     tested = {row: (index, column) for row, (index, column) in places if column and model.equations[index].is_tested}
-    return _joint_test(model, fitted.quantity(natural), tested)
+    return joint_test(model, fitted.quantity(natural), tested)

@@ -9,10 +9,10 @@ import numpy as np
 from oddsladder.engine.model import Model
 from oddsladder.engine.solution import Solution
 from oddsladder.inference import coefficients
-from oddsladder.inference.diagnostics import anova, calibration, crude, nominal, random_part
+from oddsladder.inference.diagnostics import anova, calibration, crude, nominal, pairwise, random_part, shapes
 from oddsladder.inference.parallel_lines import search, stability
 from oddsladder.inference.parallel_lines.tests import parallel_lines_rows
-from oddsladder.inference.prediction import effects, profiles
+from oddsladder.inference.prediction import effects, interactions, profiles
 from oddsladder.inference.summary import summarise
 from oddsladder.inference.variance.estimator import Estimate
 from oddsladder.results.reasons import Reason
@@ -136,6 +136,10 @@ _TABLES: dict[str, Callable[[Fitted], Table]] = {
     "stability": _stability,
     "violation": lambda fit: calibration.violation_rows(fit.estimate),
     "effects": lambda fit: effects.effect_rows(fit.estimate, fit.study.confidence),
+    "effects_by": lambda fit: interactions.interaction_rows(fit.estimate, fit.study.confidence)[0],
+    "effect_tests": lambda fit: interactions.interaction_rows(fit.estimate, fit.study.confidence)[1],
+    "shape_tests": lambda fit: shapes.shape_rows(fit.estimate),
+    "pairwise": lambda fit: pairwise.pairwise_rows(fit.estimate, fit.study.confidence),
     "predictions": lambda fit: profiles.profile_rows(fit.estimate, fit.study.profiles, fit.study.confidence),
     "curves": lambda fit: profiles.curve_rows(fit.estimate, fit.study.confidence),
     "classification": lambda fit: calibration.class_rows(fit.estimate)[0],

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddsladder.core.markers import OFFERED
 from oddsladder.core.significance import Test, chi_square
-from oddsladder.data.terms import Term, parse_terms
+from oddsladder.data.terms import Factor, Term, parse_terms
 from oddsladder.data.variable import Variable
 from oddsladder.engine.columns import Column
 from oddsladder.engine.model import Model
@@ -129,10 +129,22 @@ def _above(model: Model) -> str | None:
 
 
 def _described(term: Term, variables: dict[str, Variable]) -> Row:
-    label = " × ".join(variables[each.text].label if each.is_column else each.text for each in term.factors)
-    row = {"term": term.name, "label": label, "variables": list(term.variables), "kind": "number", "reference": None}
-    if len(term.factors) > 1:
-        return row | {"kind": "interaction"}
+    def labelled(factor: Factor) -> str:
+        if factor.splined:
+            return f"{labelled(factor.splined)} (spline)"
+        return variables[factor.text].label if factor.is_column else factor.text
+
+    label = " × ".join(map(labelled, term.factors))
+    row: Row = {
+        "term": term.name,
+        "label": label,
+        "variables": list(term.variables),
+        "kind": "number",
+        "reference": None,
+    }
+    row["knots"] = [list(factor.knots) for factor in term.factors if factor.splined]
+    if len(term.factors) > 1 or row["knots"]:
+        return row | {"kind": "interaction" if len(term.factors) > 1 else "spline"}
     variable = variables[term.factors[0].text] if term.factors[0].is_column else None
     if variable and variable.levels:
         return row | {
@@ -158,7 +170,11 @@ def _terms(model: Model) -> list[Row]:
 
     sources = [{root for name in term.variables for root in roots(name)} for term in terms]
     return [
-        _described(term, variables) | {"stands_alone": sum(bool(own & other) for other in sources) == 1}
+        _described(term, variables)
+        | {
+            "stands_alone": sum(bool(own & other) for other in sources) == 1
+            and not any(each.splined for each in term.factors)
+        }
         for term, own in zip(terms, sources, strict=True)
     ]
 
@@ -189,8 +205,10 @@ def _form(model: Model, solution: Solution) -> Row:
     spec, family = model.spec, model.family
 
     def sorted_name(column: Column) -> str:
-        """So that a:b and b:a are one column."""
-        term, level = sorted(factor.text for factor in column.term.factors), sorted(column.level.split(":"))
+        """So that a:b and b:a are one column, and a spline's linear part is its variable."""
+        picked = zip(column.term.factors, column.picks, strict=True)
+        term = sorted((factor.splined or factor).text if pick == 0 else factor.text for factor, pick in picked)
+        level = sorted(part for part in column.level.split(":") if not (column.is_spline and part == "linear"))
         return f"{':'.join(term)}[{':'.join(level)}]"
 
     parts = set()

@@ -1,23 +1,35 @@
 """Checks an analysis against its data, fitting nothing, and finds every problem that it can at once."""
 
+from collections.abc import Container
+from dataclasses import dataclass
+
 from oddsladder.core import threads
 from oddsladder.core.errors import OfModel, Problems, Refusal, suggestion
 from oddsladder.data import roles
 from oddsladder.data.dataset import Dataset, scales_of
-from oddsladder.data.selection import Wanted, needs_own_sample
+from oddsladder.data.definitions import with_items
+from oddsladder.data.selection import Selection, Wanted, needs_own_sample
 from oddsladder.data.terms import term_variables, written_terms
 from oddsladder.engine.build import build_model
+from oddsladder.engine.model import Model
 from oddsladder.inference.prediction.derived import movers
 from oddsladder.inference.prediction.profiles import profile_values
 from oddsladder.pipeline.fingerprints import digest
-from oddsladder.pipeline.importing import Imported, import_sample, wanted_in_run
+from oddsladder.pipeline.importing import Imported, import_sample, select, wanted_in_run
 from oddsladder.pipeline.plan import SHARED, Facts
 from oddsladder.results.tables import OutcomeKind, Row
 from oddsladder.spec.schema import Analysis, ModelSpec
 
 
-def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) -> tuple[Facts, dict[str, Imported]]:
-    """Returns the samples too, since a run needs them next."""
+@dataclass(frozen=True)
+class Examined:
+    facts: Facts
+    selections: dict[str, Selection]  # by the name of the sample's owner
+    imported: dict[str, Imported]
+
+
+def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, is_variant: bool = False) -> Examined:
+    """A variant may lack the main analysis's focus or primary model."""
     problems, models = Problems(), {name: analysis.complete(spec) for name, spec in analysis.listed_models.items()}
     for check in (dataset.check_declared, dataset.check_profiles):
         with problems.gather():
@@ -28,11 +40,15 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) 
             wanted = wanted_in_run(dataset, analysis, spec)
             if spec is None or needs_own_sample(requests.get(SHARED, wanted), wanted, spec):
                 requests[name] = wanted
-    dataset.load(name for wanted in requests.values() for name in wanted.carried)
+    dataset.load(
+        [*(name for wanted in requests.values() for name in wanted.carried), *analysis.by, *analysis.other_outcomes]
+    )
+    selections: dict[str, Selection] = {}
     imported: dict[str, Imported] = {}
     for name in requests:
         with problems.gather():
-            imported[name] = import_sample(dataset, analysis, models.get(name))
+            selections[name] = select(dataset, analysis, models.get(name))
+            imported[name] = import_sample(selections[name], name == SHARED)
     if (
         analysis.models is None
         and SHARED in imported
@@ -45,7 +61,7 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) 
             if found := imported.get(name if name in requests else SHARED):
                 with threads.using():
                     model = build_model(found.sample, spec)
-                parameters[name] = model.freeing(model.slopes).size if spec.searches else model.size
+                parameters[name] = most_parameters(model)
                 known |= {name for column in model.columns[1:] for name in (column.name, *column.term.variables)}
                 known |= set(movers(model))
                 if analysis.profiles:
@@ -57,11 +73,11 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) 
                 f"models.{name}.{each}" if isinstance(each, OfModel) else each for each in refusal.problems
             ]
     problems.refuse_if_any()
-    for key in ("focus", "randomised"):
+    for key in () if is_variant else ("focus", "randomised"):
         for name in getattr(analysis, key):
             if name not in known:
                 problems.add(f"{key}: '{name}' is not a predictor of any model.{suggestion(name, sorted(known))}")
-    if analysis.primary and analysis.primary not in models:
+    if analysis.primary and analysis.primary not in models and not is_variant:
         problems.add(f"primary: the outcome has two levels, so '{analysis.primary}' is not fitted.")
     problems.refuse_if_any()
     samples = {name: _sample_key(analysis, wanted, models.get(name), inputs) for name, wanted in requests.items()}
@@ -70,7 +86,11 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int) 
     kind: OutcomeKind = "counts" if "counts" in families else "categories" if families - {"numbers"} else "numbers"
     choice = next((name for name, spec in own.items() if spec.case), None)
     rows = len(imported[SHARED].sample.rows)
-    return Facts(rows, data_bytes, parameters, samples, kind, choice), imported
+    return Examined(Facts(rows, data_bytes, parameters, samples, kind, choice), selections, imported)
+
+
+def most_parameters(model: Model) -> int:
+    return model.freeing(model.slopes).size if model.spec.searches else model.size
 
 
 def _check_what_remains(dataset: Dataset, spec: ModelSpec, problems: Problems) -> None:
@@ -90,8 +110,12 @@ def _check_what_remains(dataset: Dataset, spec: ModelSpec, problems: Problems) -
                 roles.check_ordered(variable)
 
 
+def definitions(analysis: Analysis, names: Container[str]) -> Row:
+    return {name: spec.model_dump() for name, spec in with_items(analysis.variables).items() if name in names}
+
+
 def _sample_key(analysis: Analysis, wanted: Wanted, model: ModelSpec | None, inputs: Row) -> str:
-    used = {name: spec.model_dump() for name, spec in analysis.variables.items() if name in wanted.carried}
+    used = definitions(analysis, wanted.carried)
     shared = analysis.model_dump(include={"data", "keep", "outcome", "predictors", "design"})
     own: list[object] = [
         wanted.required,

@@ -1,11 +1,17 @@
 """A job's model, and the fit that an earlier job saved."""
 
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
 from oddsladder.engine.build import build_model
 from oddsladder.engine.model import Model
 from oddsladder.inference.fitted import Fitted
 from oddsladder.pipeline.job import Job
 from oddsladder.pipeline.loading import sample_of
-from oddsladder.results.files import read_json
+from oddsladder.results.files import read_json, read_table
+from oddsladder.results.tables import UNCROSSED_TABLES
+from oddsladder.results.verdicts import SIGNIFICANCE, lead_test
 
 
 def model_of(job: Job) -> Model:
@@ -16,8 +22,21 @@ def fitted_of(job: Job) -> Fitted:
     return Fitted.restore(model_of(job), job.plan.analysis, read_json(job.input("state")))
 
 
+def fit_files(fitted: Fitted, tables: Iterable[str]) -> dict[str, Any]:
+    return {"fit.json": fitted.summary(), "state.json": fitted.state()} | {
+        f"{name}.csv": fitted.table(name) for name in tables
+    }
+
+
+def refit_files(fitted: Fitted, tests: list[Path]) -> dict[str, Any]:
+    """Of its refit with `crossing: prevent`. They are empty unless it needs one and `tests` may choose it."""
+    leading = [lead_test(read_table(file)) for file in tests]
+    is_passed_over = bool(leading) and all(test and test["p_value"] >= SIGNIFICANCE for test in leading)
+    if not is_passed_over and (refit := fitted.uncrossed()):
+        return fit_files(refit, UNCROSSED_TABLES)
+    return {"fit.json": {}, "state.json": {}} | {f"{name}.csv": [] for name in UNCROSSED_TABLES}
+
+
 def save_tables(job: Job, fitted: Fitted) -> None:
-    """Each CSV file among the job's outputs is the table of that name."""
-    for output, path in job.outputs.items():
-        if path.suffix == ".csv":
-            job.save_table(output, fitted.table(path.stem))
+    """Each of the job's outputs is the table of that name."""
+    job.save_files({path.name: fitted.table(path.stem) for path in job.outputs.values()})

@@ -21,11 +21,12 @@ from oddsladder.pipeline.planning import StoredPlan, open_request, plan_path
 from oddsladder.pipeline.run import Run, holding
 from oddsladder.pipeline.running import Order, run_apart, run_job
 from oddsladder.pipeline.snakemake_internals import Invocation, skip_backups
-from oddsladder.pipeline.sources import source_files, written_sources
+from oddsladder.pipeline.sources import written_sources
 from oddsladder.pipeline.steps import key_of
 from oddsladder.results.files import write_json
 from oddsladder.results.tables import model_tables
 from oddsladder.spec.load import config_as_file
+from oddsladder.spec.paths import locate
 
 # How `oddsladder run` names the analysis file. Snakemake's own loader would read No as false, and can run templates.
 FILE_KEY = "oddsladder_analysis"
@@ -79,6 +80,9 @@ class Glue:
         """A wildcard constraint."""
         return any_of(name for name, tables in self._tables().items() if table in tables)
 
+    def variants(self) -> str:
+        return any_of(self.plan.variants) if self.run.is_checked else "[^/]+"
+
     def models_refitted(self) -> str:
         return any_of(refitted(self.plan.analysis, self.plan.models) if self.run.is_checked else self._tables())
 
@@ -102,18 +106,19 @@ class Glue:
 
     def sources(self, job: JobId) -> list[str]:
         """A job that stands keeps the inputs that it had, since a change to them would rerun it."""
-        paths = self._source_paths()
+        paths = self._source_paths(self.plan.for_job(job).analysis.data.paths)
         if self.how.is_scheduler and job in self.run.standing:
             is_declared = self.run.standing[job].has_sources
         else:
             is_declared = all(map(_can_be_input, paths))
         return [path.as_posix() for path in paths] if is_declared else []
 
-    def _source_paths(self) -> list[Path]:
+    def _source_paths(self, written: list[str] | None = None) -> list[Path]:
         request = self.run.request
+        written = written or written_sources(request.analysis)
         if self.how.is_module:  # spelt as the rule that makes them spells them
-            return [Path(path).expanduser() for path in written_sources(request.analysis).values()]
-        return [relative(path) for path in source_files(request).values()]
+            return [Path(path).expanduser() for path in written]
+        return [relative(locate(request.file.parent, path)) for path in written]
 
     def _of_job(self, step: str, compute: Callable[[Plan, JobId], Any], meanwhile: Any) -> Callable[[Any], Any]:
         """A module has no plan until its checkpoint has run, and Snakemake then asks again."""
@@ -123,11 +128,12 @@ class Glue:
         return self._of_job(step, key_of, "")
 
     def threads(self, step: str) -> Callable[[Any], int]:
-        return self._of_job(step, lambda plan, job: resources.threads(plan, job, self.how.cores), 1)
+        return self._of_job(step, lambda plan, job: resources.threads(plan.for_job(job), job, self.how.cores), 1)
 
     def resources(self, step: str) -> dict[str, Callable[[Any, int], int]]:
         """A retry gets more of both."""
-        memory, minutes = (self._of_job(step, each, 1) for each in (resources.memory_mb, resources.minutes))
+        memory = self._of_job(step, lambda plan, job: resources.memory_mb(plan.for_job(job), job), 1)
+        minutes = self._of_job(step, lambda plan, job: resources.minutes(plan.for_job(job), job), 1)
         return {
             "mem_mb": lambda wildcards, attempt: attempt * memory(wildcards),
             "runtime": lambda wildcards, attempt: attempt * minutes(wildcards),
@@ -160,7 +166,11 @@ class Glue:
         }
         made = {name: str(path) for name, path in outputs.items()}
         order = Order(job_id(step, wildcards), handed, made, str(log[0]), threads)
-        if self.how.is_scheduler and self.how.cores > threads and resources.is_long(self.plan, order.job):
+        if (
+            self.how.is_scheduler
+            and self.how.cores > threads
+            and resources.is_long(self.plan.for_job(order.job), order.job)
+        ):
             run_apart(self.run, order)
         else:
             run_job(self.run, order)
@@ -181,7 +191,7 @@ class Glue:
 
 
 def job_id(step: str, wildcards: Any) -> JobId:
-    return JobId(step, wildcards.get("model"), wildcards.get("part"))
+    return JobId(step, wildcards.get("model"), wildcards.get("part"), wildcards.get("variant"))
 
 
 def any_of(names: Iterable[str]) -> str:

@@ -1,41 +1,60 @@
-"""From the data file to a sample, with what is recorded about it."""
+"""From the data files to a sample, with what is recorded about it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
+from oddsladder.core import limits
+from oddsladder.core.errors import Refusal, about
+from oddsladder.core.text import setting
+from oddsladder.data.assembly import open_data, origin_of
+from oddsladder.data.assembly.stored import Assembled
+from oddsladder.data.audit import recodes
 from oddsladder.data.codebook import codebook
 from oddsladder.data.dataset import Dataset, scales_of
-from oddsladder.data.readers import open_source
+from oddsladder.data.knots import knots_of
+from oddsladder.data.raw import Remembering, Source
+from oddsladder.data.roles import check_quantity
 from oddsladder.data.sample import Sample
 from oddsladder.data.selection import Selection, Wanted, wanted_for
+from oddsladder.data.terms import parse_terms, written_terms
+from oddsladder.data.variable import Variable
 from oddsladder.describe.summaries import included_and_excluded
 from oddsladder.pipeline.plan import Request
 from oddsladder.results.tables import Row
+from oddsladder.spec.resolving import resolved
 from oddsladder.spec.schema import Analysis, ModelSpec
 
 
 @dataclass(frozen=True)
 class Imported:
     sample: Sample
-    codebook: list[Row]
-    excluded: list[Row]
+    tables: dict[str, list[Row]]  # by their files' names
 
 
 def open_dataset(request: Request) -> Dataset:
-    analysis = request.analysis
+    return dataset_of(request.analysis, open_files(request.analysis, request.file.parent))
+
+
+def open_files(analysis: Analysis, folder: Path) -> Source:
     written = [analysis.outcome, *analysis.predictors, *analysis.variables, *analysis.design.columns]
-    expected = {part.strip() for name in written for part in (name, *re.split(r"[:*]", name))}
-    source = open_source(analysis.data, request.file.parent, expected)
-    return Dataset(
-        source, analysis, Path(analysis.data.path).name, scales_of(analysis, analysis.listed_models.values())
-    )
+    written += [item for spec in analysis.variables.values() for item in spec.items]
+    expected = {part.strip() for name in written for part in (name, *re.split(r"[:*]|\.\.", name))}
+    return Remembering(open_data(analysis.data, folder, expected))
 
 
-def import_sample(dataset: Dataset, analysis: Analysis, model: ModelSpec | None) -> Imported:
-    """The shared sample, or with `model` that model's own."""
-    selection = Selection(dataset, wanted_in_run(dataset, analysis, model), model)
-    return Imported(selection.sample(), codebook(selection), [] if model else included_and_excluded(selection))
+def dataset_of(analysis: Analysis, source: Source) -> Dataset:
+    """Its study is the analysis, with what it leaves to the data spelt out."""
+    origin = origin_of(analysis.data)
+    analysis = resolved(analysis, Dataset(source, analysis, origin).names.expand)
+    return Dataset(source, analysis, origin, scales_of(analysis, analysis.listed_models.values()))
+
+
+def select(dataset: Dataset, analysis: Analysis, model: ModelSpec | None) -> Selection:
+    """For the shared sample, or with `model` that model's own."""
+    return Selection(dataset, wanted_in_run(dataset, analysis, model), model)
 
 
 def wanted_in_run(dataset: Dataset, analysis: Analysis, model: ModelSpec | None) -> Wanted:
@@ -43,3 +62,51 @@ def wanted_in_run(dataset: Dataset, analysis: Analysis, model: ModelSpec | None)
     if model and not model.case:
         return wanted_for(dataset, model)
     return wanted_for(dataset, model, analysis.crosstabs or (), analysis.repeated_in)
+
+
+def import_sample(selection: Selection, is_shared: bool) -> Imported:
+    tables = {"codebook.csv": codebook(selection), "recodes.csv": recodes(selection)}
+    return Imported(
+        selection.sample(), tables | ({"excluded.csv": included_and_excluded(selection)} if is_shared else {})
+    )
+
+
+def import_subgroup(selection: Selection, is_shared: bool, by: Variable, level: int, knots: Row) -> Imported:
+    """A reference level that it lacks gives way to the default, so that the other terms can still be compared."""
+    imported = import_sample(selection.within(by, level), is_shared)
+    variables = {
+        name: each if each.reference is None or each.reference in each.occurring() else replace(each, reference=None)
+        for name, each in imported.sample.variables.items()
+    }
+    return replace(imported, sample=replace(imported.sample, variables=variables, knots=knots))
+
+
+def placed_knots(analysis: Analysis, selection: Selection) -> Row:
+    """Where these rows put the knots that the models leave to them. Subgroups share them, so their curves compare."""
+    written = [term for spec in analysis.listed_models.values() for term in written_terms(analysis.complete(spec))]
+    factors = {factor for term in parse_terms(written, selection.dataset.names) for factor in term.factors}
+    placed = sorted(
+        (each for each in factors if each.count and selection.variables.keys() >= set(each.variables)), key=repr
+    )
+    sample = selection.sample() if placed else None
+    return {factor.text: list(knots_of(factor, sample)) for factor in placed if sample}
+
+
+def assemble(dataset: Dataset, analysis: Analysis) -> Assembled:
+    """The columns of the shared sample."""
+    columns = dataset.read(dataset.columns_behind(wanted_in_run(dataset, analysis, None).carried))
+    return Assembled(dataset.source.contents, columns, dataset.provenance)
+
+
+def subgroup_variable(dataset: Dataset, analysis: Analysis, name: str) -> Variable:
+    with about("by: "):
+        if name == analysis.outcome:
+            raise Refusal(f"the outcome '{name}' cannot also make the subgroups.")
+        variable = dataset.variable(name)
+        if variable.hides_codes:
+            check_quantity(variable)
+        if len(np.unique(variable.values[:100_000])) > 10 * limits.VARIANTS:
+            raise Refusal(f"'{name}' has thousands of values. To make bands, {setting(name, 'cuts', '[...]')}.")
+        if variable.is_missing().all():
+            raise Refusal(f"'{name}' has no values.")
+    return variable.categorical()

@@ -8,7 +8,6 @@ from typing import Any
 from oddsladder.core.cache import Cache
 from oddsladder.pipeline.plan import JobId, Plan
 from oddsladder.results import files
-from oddsladder.results.tables import Table
 from oddsladder.spec.schema import ModelSpec
 
 
@@ -17,12 +16,17 @@ class Job:
     """Outputs are written under other names, and take their places only when the whole job has succeeded."""
 
     id: JobId
-    plan: Plan
+    whole: Plan  # the main analysis
     inputs: Mapping[str, list[Path]]  # by their names in the rule
     outputs: Mapping[str, Path]
     cache: Cache  # the run's
     hash_of: Callable[[Path], str | None]
     staged: dict[Path, Path] = field(default_factory=dict)
+
+    @property
+    def plan(self) -> Plan:
+        """That of the job's variant, if it has one."""
+        return self.whole.for_job(self.id)
 
     @property
     def spec(self) -> ModelSpec:
@@ -45,9 +49,13 @@ class Job:
     def save_bytes(self, output: str, content: bytes, file: str = "") -> None:
         self.destination(output, file).write_bytes(content)
 
-    def save_json(self, output: str, record: Any, indent: int | None = 2) -> None:
-        self.save_bytes(output, files.json_bytes(record, indent))
-
-    def save_table(self, output: str, table: Table, kind: str = "") -> None:
-        """The table's kind, which gives its columns, is the file's name unless stated."""
-        self.save_bytes(output, files.table_bytes(table, kind or self.outputs[output].stem))
+    def save_files(self, named: Mapping[str, Any], folder: str = "") -> None:
+        """Tables and records, by their files' names: as the outputs of those names, or in one that is a folder."""
+        outputs = {path.name: output for output, path in self.outputs.items()}
+        for name, content in named.items():
+            path = Path(name)
+            if path.suffix == ".csv":
+                encoded = files.table_bytes(content, path.stem)
+            else:
+                encoded = files.json_bytes(content, None if path.name == "state.json" else 2)
+            self.save_bytes(folder or outputs[name], encoded, name if folder else "")

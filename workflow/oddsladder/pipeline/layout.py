@@ -18,10 +18,11 @@ class Layout:
 
     root: Path
     name: str
+    variant: str = ""
 
     @property
     def results(self) -> str:
-        return f"results/{self.name}"
+        return f"results/{self.name}/variants/{self.variant}" if self.variant else f"results/{self.name}"
 
     @property
     def report(self) -> str:

@@ -6,7 +6,11 @@ from oddsladder.data.sample import Sample
 from oddsladder.data.stored_sample import load_sample
 from oddsladder.pipeline.job import Job
 
-SAMPLE_FILES = ("rows", "variables", "flow")
+SAMPLE_FILES = {
+    "rows": "analysis.parquet",
+    "variables": "variables.json",
+    "flow": "sample.csv",
+}  # by their names in the rules
 
 
 def sample_key(job: Job, files: list[Path]) -> tuple[str | None, ...]:
@@ -14,5 +18,9 @@ def sample_key(job: Job, files: list[Path]) -> tuple[str | None, ...]:
 
 
 def sample_of(job: Job) -> Sample:
-    files = [job.input(name) for name in SAMPLE_FILES]
+    return sample_in(job, job.input("rows").parent)
+
+
+def sample_in(job: Job, folder: Path) -> Sample:
+    files = [folder / name for name in SAMPLE_FILES.values()]
     return job.cache.get(sample_key(job, files), lambda: load_sample(*files))

@@ -1,13 +1,15 @@
 """manifest.json: what a results folder was made from."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from oddsladder.families import takers_of
 from oddsladder.pipeline.fingerprints import versions
 from oddsladder.pipeline.plan import Plan
+from oddsladder.pipeline.sources import recorded
+from oddsladder.spec.paths import shown
 from oddsladder.spec.schema import Analysis, ModelSpec
+from oddsladder.spec.variants import named_variants
 
 FORMAT = 1
 
@@ -33,10 +35,19 @@ def with_defaults(analysis: Analysis, models: Iterable[str]) -> dict[str, Any]:
     listed = analysis.listed_models
     filled = analysis.model_dump()
     filled["models"] = {name: _model_with_defaults(analysis.complete(listed[name])) for name in models}
-    for key in ("path", "catalog"):
-        if filled["data"][key] and Path(filled["data"][key]).is_absolute():
-            filled["data"][key] = Path(filled["data"][key]).name
-    return filled
+    for name, variant in named_variants(analysis).items():
+        if "data" in analysis.variants[name]:
+            filled["variants"][name]["data"] = _without_folders(variant.data.model_dump())
+    return filled | {"data": _without_folders(filled["data"])}
+
+
+def _without_folders(part: dict[str, Any]) -> dict[str, Any]:
+    changes: dict[str, Any] = {key: shown(part[key]) for key in ("path", "catalog") if part[key]}
+    if part.get("merge"):
+        changes["merge"] = [*map(_without_folders, part["merge"])]
+    if part.get("append"):
+        changes["append"] = {name: _without_folders(each) for name, each in part["append"].items()}
+    return part | changes
 
 
 def describe_run(plan: Plan) -> dict[str, Any]:
@@ -44,8 +55,9 @@ def describe_run(plan: Plan) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "analysis_file": plan.file.name,
-        **plan.sources,
-        "analysis": with_defaults(plan.analysis, plan.models),
+        **recorded(plan.analysis.data, plan.sources),
+        "analysis": with_defaults(plan.written, plan.models),
+        "resolved": plan.facts.resolved,
         "packages": versions(),
         "seeds": {"analysis": plan.analysis.seed},
     }

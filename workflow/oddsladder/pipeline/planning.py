@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oddsladder.core.cache import Cache
-from oddsladder.core.errors import Refusal
+from oddsladder.core.errors import Refusal, listing
 from oddsladder.core.progress import say
 from oddsladder.pipeline.fingerprints import all_code, digest
 from oddsladder.pipeline.layout import STATE, Layout
@@ -37,7 +37,7 @@ class StoredPlan:
 
     @classmethod
     def of(cls, plan: Plan, revision: int) -> "StoredPlan":
-        examined = _examined(plan.analysis, plan.sources)
+        examined = _examined(plan.written, plan.sources)
         return cls(plan.text, plan.sources, asdict(plan.facts), examined, all_code(), revision)
 
     @classmethod
@@ -49,7 +49,7 @@ class StoredPlan:
 
     def plan(self, file: Path, root: Path) -> Plan:
         """With the text that was checked, even if the file has been edited since."""
-        return Plan(**vars(open_request(file, root, self.text)), sources=self.sources, facts=Facts(**self.facts))
+        return Plan.of(open_request(file, root, self.text), self.sources, Facts.read(self.facts))
 
 
 def _examined(analysis: Analysis, sources: Sources) -> str:
@@ -70,18 +70,17 @@ def open_plan(request: Request, cache: Cache) -> Plan:
         check_nothing_is_overwritten(request)
         sources, stored = hash_sources(request), StoredPlan.read(request.file, request.layout.root)
         if stored and stored.examined == _examined(request.analysis, sources):
-            return Plan(**vars(request), sources=sources, facts=Facts(**stored.facts))
+            return Plan.of(request, sources, Facts.read(stored.facts))
 
-        from oddsladder.pipeline.examine import examine
+        from oddsladder.pipeline.examine_variants import examine_all
         from oddsladder.pipeline.importing import open_dataset
 
-        data = source_files(request)["data"]
-        say(f"Checking {request.file.name} against {data.name}")
+        say(f"Checking {request.file.name} against {listing((each['file'] for each in sources.values()), 3)}")
         with reading(request, sources), cache.in_use():
-            facts, imported = examine(request.analysis, open_dataset(request), sources, data.stat().st_size)
-    for name in imported:
-        cache.get(facts.samples[name], partial(imported.get, name))
-    return Plan(**vars(request), sources=sources, facts=facts)
+            facts, made = examine_all(request, open_dataset(request), sources)
+    for key in made:
+        cache.get(key, partial(made.get, key))
+    return Plan.of(request, sources, facts)
 
 
 @contextmanager

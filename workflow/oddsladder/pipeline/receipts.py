@@ -61,7 +61,7 @@ def _path(layout: Layout, job: JobId) -> Path:
 def all_receipts(layout: Layout) -> list[Receipt]:
     folder = layout.root / layout.receipts
     names = [path.relative_to(folder).with_suffix("").parts for path in folder.rglob("*.json")]
-    return [Receipt.of(layout, JobId(*name)) for name in sorted(names) if len(name) <= 3]
+    return [Receipt.of(layout, JobId.of_words(*name)) for name in sorted(names) if len(name) <= 3]
 
 
 def standing(plan: Plan, hash_of: Hasher) -> dict[JobId, Receipt]:

@@ -41,9 +41,9 @@ def is_long(plan: Plan, job: JobId) -> bool:
 
 def memory_mb(plan: Plan, job: JobId) -> int:
     facts = plan.facts
-    if job.step.startswith("import"):
+    if job.step.startswith(("import", "assemble", "variant_data")) or (job.variant and job.model in facts.samples):
         return 1_000 + (8 * facts.data_bytes + 16 * _cells(plan, None)) // 10**6
-    if job.model or job.step == "crosstabs":
+    if job.model or job.step in ("crosstabs", "compare_variants"):
         return 1_000 + (32 * _cells(plan, job.model) + 200 * facts.rows) // 10**6
     return 1_000
 
@@ -52,4 +52,6 @@ def minutes(plan: Plan, job: JobId) -> int:
     """Generous, since a job that runs out of time is lost."""
     work = _cells(plan, job.model) * (plan.facts.parameters[job.model] if job.model else 20) / 2e9
     repeats = RESAMPLES_PER_JOB if job.step == "bootstrap" else 1
+    if job.step == "variant_model":  # it does all of a model's steps
+        repeats = 10 + plan.models[str(job.model)].bootstrap
     return 10 + math.ceil(work * repeats * (500 if _is_multilevel(plan, job) else 1))

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 from oddsladder.core import progress, threads
@@ -38,7 +39,9 @@ class Order:
 
 def run_job(run: Run, order: Order) -> None:
     started, here = time.monotonic(), Path.cwd()
-    inputs = {name: [here / path for path in paths] for name, paths in order.inputs.items()}
+    inputs = {
+        name: [file for path in paths for file in _files_at(run, here / path)] for name, paths in order.inputs.items()
+    }
     outputs = {name: here / path for name, path in order.outputs.items()}
     job = Job(order.job, run.plan, inputs, outputs, run.cache, run.hash_of)
     try:
@@ -50,17 +53,22 @@ def run_job(run: Run, order: Order) -> None:
         (here / order.log).write_text(traceback.format_exc(), encoding="utf-8")
         raise
     finally:
-        for partial in job.staged.values():
-            partial.unlink(missing_ok=True)
+        for staged in job.staged.values():
+            staged.unlink(missing_ok=True)
     say(f"  {job.id} ({time.monotonic() - started:.1f} s)")
 
 
+def _named(run: Run, path: Path) -> str:
+    return path.as_posix().removeprefix(f"{run.layout.root.as_posix()}/")
+
+
+def _files_at(run: Run, path: Path) -> list[Path]:
+    """A variant's folder stands for its results."""
+    return [run.layout.root / file for file in run.plan.contents.get(_named(run, path), ())] or [path]
+
+
 def _run_script(run: Run, job: Job, cores: int) -> None:
-    root = f"{run.layout.root.as_posix()}/"
-
-    def named(path: Path) -> str:
-        return path.as_posix().removeprefix(root)
-
+    named = partial(_named, run)
     results = [path for paths in job.inputs.values() for path in paths if run.layout.is_result(named(path))]
     read = {named(path): found for path in results if (found := run.hash_of(path))}
     threads.hold_blas_to_one_thread()  # for good: a job that ends must not lift the limit under the others
@@ -68,10 +76,10 @@ def _run_script(run: Run, job: Job, cores: int) -> None:
         runpy.run_path(str(WORKFLOW / "scripts" / f"{STEPS[job.id.step].script}.py"))["main"](job)
     for folder in set(job.outputs.values()) - job.staged.keys():
         folder.mkdir(exist_ok=True)
-    wrote = {named(path): [str(run.hash_of(partial))] for path, partial in job.staged.items()}
+    wrote = {named(path): [str(run.hash_of(staged))] for path, staged in job.staged.items()}
     outputs = [named(path) for path in job.outputs.values()]
     receipt = Receipt(job.id, str(key_of(run.plan, job.id)), outputs, read, wrote, bool(job.inputs.get("sources")))
-    run.owner.publish(receipt, {named(path): partial for path, partial in job.staged.items()})
+    run.owner.publish(receipt, {named(path): staged for path, staged in job.staged.items()})
 
 
 def _cause(error: Exception) -> str:

@@ -3,28 +3,48 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from oddsladder.core.errors import Refusal
+from oddsladder.core.errors import Problems, Refusal
 from oddsladder.pipeline.plan import Request, Sources
 from oddsladder.results.files import sha256, signature
-from oddsladder.spec.paths import locate
+from oddsladder.spec.data_keys import Data
+from oddsladder.spec.paths import locate, shown
 from oddsladder.spec.schema import Analysis
+from oddsladder.spec.variants import named_variants
 
 
-def written_sources(analysis: Analysis) -> dict[str, str]:
-    written = {"data": analysis.data.path, "catalog": analysis.data.catalog}
-    return {role: path for role, path in written.items() if path}
+def written_sources(analysis: Analysis) -> list[str]:
+    """Those of its variants too."""
+    own = [each.data for name, each in named_variants(analysis).items() if "data" in analysis.variants[name]]
+    return list(dict.fromkeys(path for data in (analysis.data, *own) for path in data.paths))
 
 
 def source_files(request: Request) -> dict[str, Path]:
-    return {role: locate(request.file.parent, path) for role, path in written_sources(request.analysis).items()}
+    problems, found = Problems(), {}
+    for path in written_sources(request.analysis):
+        with problems.gather():
+            found[path] = locate(request.file.parent, path)
+    problems.refuse_if_any()
+    return found
 
 
 def hash_sources(request: Request) -> Sources:
     try:
-        return {role: {"file": path.name, "sha256": sha256(path)} for role, path in source_files(request).items()}
+        return {name: {"file": path.name, "sha256": sha256(path)} for name, path in source_files(request).items()}
     except OSError as error:
         raise Refusal(f"data: cannot read '{Path(error.filename or '').name}': {error.strerror}.") from None
+
+
+def recorded(data: Data, sources: Sources) -> dict[str, Any]:
+    """For the manifest: the first file, its catalog, and where there are others, all of them."""
+    first = next(data.files())
+    record: dict[str, Any] = {"data": sources[first.path]} | (
+        {"catalog": sources[first.catalog]} if first.catalog else {}
+    )
+    if len(sources) > len(record):
+        record["files"] = [each | {"file": shown(path)} for path, each in sources.items()]
+    return record
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oddsladder.pipeline.fingerprints import code_of, digest, versions
-from oddsladder.pipeline.plan import SHARED, JobId, Plan
+from oddsladder.pipeline.plan import SHARED, JobId, Plan, refitted
 
 Settings = Callable[[Plan, str], Any]  # from the plan and the job's model
 
@@ -37,7 +37,20 @@ def _model(*shared: str, is_resampling: bool = False) -> Settings:
 
 
 def _uncross(plan: Plan, model: str) -> Any:
-    return [_model("confidence", "profiles", "focus")(plan, model), plan.tests_beside(model)]
+    return [_model("confidence", "profiles", "focus")(plan, model), plan.tested_beside(model)]
+
+
+def _variant_model(plan: Plan, model: str) -> Any:
+    is_refitted = model in refitted(plan.analysis, plan.models)
+    return [_uncross(plan, model), _model("seed", is_resampling=True)(plan, model), _sample(plan, model), is_refitted]
+
+
+def _variant_data(plan: Plan, _: str) -> Any:
+    return [_sample(plan, SHARED), _sample(plan, plan.facts.choice_model or SHARED), _crosstabs(plan, SHARED)]
+
+
+def _compare_variants(plan: Plan, _: str) -> Any:
+    return [[each.described() for each in plan.facts.variants], list(plan.models)]
 
 
 def _compare(plan: Plan, _: str) -> Any:
@@ -54,6 +67,7 @@ def _document(plan: Plan, _: str) -> Any:
 
 
 STEPS = {
+    "assemble": Step("assemble", lambda plan, _: plan.facts.assembly),
     "import_data": Step("import_data", _sample),
     "import_model_data": Step("import_data", _sample),
     "crosstabs": Step("crosstabs", _crosstabs),
@@ -66,6 +80,10 @@ STEPS = {
     "diagnose": Step("model_tables", _model("confidence")),
     "variances": Step("model_tables", _model("confidence")),
     "compare": Step("compare", _compare),
+    "variant_data": Step("variant_data", _variant_data),
+    "variant_model": Step("variant_model", _variant_model),
+    "variant_compare": Step("compare", _compare),
+    "compare_variants": Step("compare_variants", _compare_variants),
     "figures": Step("figures", _body),
     "report": Step("report", _document),
     "export_word": Step("export_word", _document),
@@ -77,7 +95,10 @@ STEPS = {
 
 def key_of(plan: Plan, job: JobId) -> str | None:
     """A hash of the job's code and settings, or None for a job that this plan cannot have."""
-    if job.step not in STEPS or (job.model and job.model not in plan.models):
+    if job.step not in STEPS or (job.variant and job.variant not in plan.variants):
+        return None
+    plan = plan.for_job(job)
+    if job.model and job.model not in plan.models:
         return None
     step = STEPS[job.step]
     return digest([code_of(step.script), step.settings(plan, job.model or SHARED)])

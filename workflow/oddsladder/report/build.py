@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from oddsladder.core.text import for_shell
+from oddsladder.core.text import for_shell, series
 from oddsladder.report.document import (
     Block,
     Cell,
@@ -26,7 +26,8 @@ from oddsladder.report.sections.data import data_section
 from oddsladder.report.sections.methods import methods_sections
 from oddsladder.report.sections.models import model_key, models_section
 from oddsladder.report.sections.summary import summary_section
-from oddsladder.results.folder import Results
+from oddsladder.report.sections.variants import variants_section
+from oddsladder.results.folder import Results, files_read
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import main_choice
 from oddsladder.spec.schema import SECTIONS
@@ -46,6 +47,7 @@ def build_body(results: Results, outcome: str) -> list[Section]:
         methods,
         models_section(results, {chosen[0]["model"]} if chosen else set()),
         *comparison_section(results),
+        *variants_section(results, outcome),
         references,
     ]
     give_numbers(sections, Counter())
@@ -54,17 +56,20 @@ def build_body(results: Results, outcome: str) -> list[Section]:
 
 def build_document(results: Results, body: list[Section], manifest: Row, analysis_text: str) -> Document:
     analysis = manifest["analysis"]
+    outcome = manifest["resolved"].get("outcome") or analysis["outcome"]
     own_text = {key if key in SECTIONS else model_key(key): text for key, text in analysis["report"]["text"].items()}
     sections = [
         *body[:-1],
         _reproducibility(manifest, analysis_text, str(1 + sum(table.number.isdigit() for table in find(body, Table)))),
         body[-1],
     ]
-    if "comparison" in own_text and all(section.key != "comparison" for section in sections):
-        sections.insert(-2, Section("comparison", "Comparison", []))
+    for key in ("comparison", "variants"):
+        if key in own_text and all(section.key != key for section in sections):
+            sections.insert(-2, Section(key, key.capitalize(), []))
+    files = [each["file"] for each in manifest.get("files") or [manifest["data"]]]
     return Document(
-        title=analysis["title"] or f"An analysis of {results.label(analysis['outcome'])}",
-        subtitle=f"From {manifest['data']['file']}, by oddsladder {manifest['packages']['oddsladder']}",
+        title=analysis["title"] or f"An analysis of {results.label(outcome)}",
+        subtitle=f"From {series(files, most=4)}, by oddsladder {manifest['packages']['oddsladder']}",
         results_folder=f"results/{analysis['name']}",
         sections=[_with_text(section, own_text) for section in sections],
     )
@@ -77,16 +82,14 @@ def _with_text(section: Section, texts: Mapping[str, str]) -> Section:
 
 def _reproducibility(manifest: Row, analysis_text: str, number: str) -> Section:
     file = for_shell(manifest["analysis_file"])
-    inputs = [
-        line(f"SHA-256 of {each['file']}", each["sha256"]) for key in ("data", "catalog") if (each := manifest.get(key))
-    ]
+    inputs = [line(f"SHA-256 of {each['file']}", each["sha256"]) for each in files_read(manifest)]
     lines = [*inputs, line("Seed", str(manifest["seeds"]["analysis"]))]
     lines.append(
         line("Versions", Cell(", ".join(f"{name} {version}" for name, version in manifest["packages"].items())))
     )
     blocks: list[Block] = [
         Paragraph(
-            "With the same data file beside the analysis file, the first command makes this report again, and "
+            "With the same data beside the analysis file, the first command makes this report again, and "
             "the second checks stored results against a fresh run."
         ),
         Code(f"oddsladder run {file}\noddsladder verify {file}"),

@@ -1,12 +1,12 @@
 """What the reported model says of the focus, or failing one of its clearest predictors."""
 
 from oddsladder.core.text import series
-from oddsladder.report import numbers
 from oddsladder.report.document import Block, Bullets, Paragraph
 from oddsladder.report.model_view import View
+from oddsladder.report.points import in_points, is_searched, told_pairs, within_levels, worded_effects
 from oddsladder.report.readings import NOT_ABSENT, is_randomised, joint_readings, readable, reading, size_of, subject_of
 from oddsladder.results.folder import grouped
-from oddsladder.results.tables import MEDIAN, Row
+from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import is_clear
 
 _CLEAREST = 4
@@ -33,14 +33,7 @@ def _focus_blocks(view: View, focus: list[str]) -> list[Block]:
         if columns := [rows for rows in readable(view) if view.is_about(rows[0]["term"], [name])]:
             found += [_finding(view, rows, is_focus=True) for rows in columns]
         else:  # it enters through several terms, which only its average effect combines
-            is_searched = any(
-                row["searched_low"] is not None for row in view.slopes if view.is_about(row["term"], [name])
-            )
-            for level, rows in grouped((row for row in _effects(view) if row["term"] == name), "level").items():
-                subject = (
-                    subject_of(view, name, level).rstrip(",") if name in view.terms else view.column_label(name, level)
-                )
-                found.append(f"{subject}, taking all of its terms together. {_in_points(view, rows, is_searched)}")
+            found += _through_several_terms(view, name)
     if len(focus) > 1:
         mutual = f"{series(map(view.label, focus))} adjusted for one another"
         lead = f"{lead}, and with {mutual}" if others else f"With {mutual}"
@@ -50,6 +43,16 @@ def _focus_blocks(view: View, focus: list[str]) -> list[Block]:
         *([Bullets(found)] if found else []),
         *([Paragraph(" ".join(joint))] if joint else []),
     ]
+
+
+def _through_several_terms(view: View, name: str) -> list[str]:
+    """Where it interacts, one average could hide opposite effects, so those within levels come first."""
+    found = [text for pair in told_pairs(view, [name]) for text in within_levels(view, *pair)]
+    over = "over all rows and terms" if found else "taking all of its terms together"
+    for level, rows in grouped((row for row in worded_effects(view) if row["term"] == name), "level").items():
+        subject = subject_of(view, name, level).rstrip(",") if name in view.terms else view.column_label(name, level)
+        found.append(f"{subject}, {over}. {in_points(view, rows, is_searched(view, name))}")
+    return found
 
 
 def _clearest_blocks(view: View) -> list[Block]:
@@ -62,6 +65,8 @@ def _clearest_blocks(view: View) -> list[Block]:
         blocks += [Paragraph(f"{which}{held}:"), Bullets([_finding(view, rows) for rows in clear[:_CLEAREST]])]
     if joint:
         blocks.append(Paragraph(" ".join(joint)))
+    if within := [text for pair in told_pairs(view, None)[:_CLEAREST] for text in within_levels(view, *pair)]:
+        blocks.append(Bullets(within))
     return blocks or ([Paragraph(f"No predictor's direction is settled by these data. {NOT_ABSENT}")] if terms else [])
 
 
@@ -76,9 +81,9 @@ def _finding(view: View, rows: list[Row], is_focus: bool = False) -> str:
         sentences = [f"{subject_of(view, term, level)} has no settled direction ({_sizes(view, rows)}). {absent}"]
     if is_focus and (crude := grouped(view.table("focus"), "term", "level").get((term, level))):
         sentences.append(f"Unadjusted, on the same rows: {_sizes(view, crude)}.")
-    effects = grouped(_effects(view), "term", "level").get((term, level))
+    effects = grouped(worded_effects(view), "term", "level").get((term, level))
     if effects:
-        sentences.append(_in_points(view, effects, is_searched=rows[0]["searched_low"] is not None))
+        sentences.append(in_points(view, effects, rows[0]["searched_low"] is not None))
     return " ".join(sentences).strip()
 
 
@@ -87,36 +92,3 @@ def _sizes(view: View, rows: list[Row]) -> str:
         return size_of(view, rows[0]["term"], rows[0])
     named = ((view.equation_name(row["equation"]) or "Location", size_of(view, row["term"], row)) for row in rows)
     return "; ".join(f"{equation}, {size}" for equation, size in named)
-
-
-def _effects(view: View) -> list[Row]:
-    """Averaged over any groups. An attribute of a choice has one for each alternative, too many for a sentence."""
-    rows = view.table("effects")
-    return [row for row in rows if row["groups"] != MEDIAN and not row["alternative"] and row["estimate"] is not None]
-
-
-def _in_points(view: View, rows: list[Row], is_searched: bool = False) -> str:
-    """The average marginal effect. A searched slope's has no interval here, since none allows for the search."""
-    is_chance = view.kind.has_categories or view.subject.is_risk
-    if not view.kind.has_categories:
-        rows = rows[:1]
-        if view.kind.outcome == "numbers" and view.terms.get(rows[0]["term"], {}).get("stands_alone"):
-            return ""  # it is the coefficient
-    elif len(rows) > 2 and view.kind.outcome == "nominal":
-        rows = sorted(rows, key=lambda row: -abs(row["estimate"]))[:2]
-    else:
-        rows = [rows[-1], rows[0]] if len(rows) > 2 else rows[-1:]
-    times, least = (100, 1) if is_chance else (1, 2)
-    parts = []
-    for row in rows:
-        what = (
-            f"the chance of “{row['outcome']}”" if view.kind.has_categories else "the risk" if is_chance else "the mean"
-        )
-        size = numbers.estimate(row, times=times, least=least)
-        text = (
-            f"{what} differs by {'+' if row['estimate'] > 0 else ''}{size}{' percentage points' if is_chance else ''}"
-        )
-        if not is_searched and row["conf_low"] is not None:
-            text += f" ({view.level} {numbers.interval(row, times=times, least=least)})"
-        parts.append(text)
-    return f"On average{', per unit,' if rows[0]['kind'] == 'derivative' else ''} {', and '.join(parts)}."

@@ -121,7 +121,12 @@ class View:
     def freed(self) -> list[str]:
         """The labels of the slopes that differ between splits."""
         free = (row for row in self.slopes if row["slope"] == "free")
-        return list(dict.fromkeys(self.column_label(row["term"], row["level"]) for row in free))
+        named = ((row["term"], row["level"] if self.has_ratio(row["term"]) else "") for row in free)
+        return list(dict.fromkeys(self.column_label(*each) for each in named))
+
+    def has_ratio(self, term: str) -> bool:
+        """Whether a coefficient is a slope, whose exponential would mean something. A part of a spline is none."""
+        return term not in CONSTANTS and not self.terms.get(term, {}).get("knots")
 
     def is_about(self, term: str, names: Iterable[str]) -> bool:
         return not {term, *self.terms.get(term, {}).get("variables", ())}.isdisjoint(names)
@@ -186,5 +191,9 @@ class View:
         facts += [errors[design["kind"]]] if design["kind"] in errors else []
         if fit.get("intervals") == "profile":
             facts.append(f"intervals and p-values by {'penalised ' if fit['prior'] else ''}profile likelihood")
+        for term in self.terms.values():
+            if term["kind"] == "spline":
+                knots = ", ".join(f"{knot:.5g}".replace("-", "−") for knot in term["knots"][0])
+                facts.append(f"{term['label']} has knots at {knots}")
         order = f" Y runs {' < '.join(fit['outcomes'])}." if self.kind.has_cuts or self.kind.has_splits else ""
         return ["; ".join(facts) + ".", f"Model: {fit['formula']}.{order}"]

@@ -116,6 +116,30 @@ def _by_split(view: View, term: str, rows: list[Row]) -> str:
     )
 
 
+def _is_in_others(view: View, term: str) -> bool:
+    return any(view.is_about(other, view.terms[term]["variables"]) for other in view.terms if other != term)
+
+
+def shape_readings(view: View, focus: list[str] | None) -> list[str]:
+    """A trend is told only of bands: other levels may be listed in an order that means nothing."""
+    sentences = []
+    for row in view.table("shape_tests"):
+        if row["p_value"] is None or (focus is not None and row["term"] not in focus) or row["basis"] == "listed":
+            continue
+        is_found, label = row["p_value"] < 1 - view.fit["confidence"], view.results.label(row["term"])
+        if row["test"] == "trend":
+            verdict = (
+                f"{'There is' if is_found else 'The data do not settle whether there is'} a trend across the bands "
+                f"of {label}"
+            )
+        elif is_found:
+            verdict = f"The association with {label} is curved, so its figure says more than any one slope"
+        else:
+            verdict = f"The data do not settle whether the association with {label} departs from a straight line"
+        sentences.append(f"{verdict} ({numbers.test_phrase(row)}).")
+    return sentences
+
+
 def joint_readings(view: View, focus: list[str] | None = None) -> list[str]:
     """A variable that enters through several terms has no one coefficient to read."""
     shared = [term for term in grouped(view.slopes, "term") if not view.terms[term]["stands_alone"]]
@@ -129,7 +153,8 @@ def joint_readings(view: View, focus: list[str] | None = None) -> list[str]:
             )
             part = f" in the {row['equation']} part" if row["equation"] else ""
             sentences.append(f"The interaction {view.label(row['term'])}{part} {verdict} ({numbers.test_phrase(row)}).")
-    if shared:
+    sentences += shape_readings(view, focus)
+    if shared := [term for term in shared if view.terms[term]["kind"] != "spline" or _is_in_others(view, term)]:
         sentences.append(
             f"The terms {series(map(view.label, shared))} share variables, so none of their "
             "coefficients can be "

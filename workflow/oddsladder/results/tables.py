@@ -12,8 +12,8 @@ Table = Sequence[Mapping[str, Any]] | Mapping[str, Any]  # rows, or for a long t
 OutcomeKind = Literal["categories", "counts", "numbers"]
 DATA_ROWS = "rows in the data"  # the step of a sample's flow that follows any rows skipped around the table
 MEDIAN, AVERAGED = "median group", "averaged over groups"  # as a prediction's `groups`
+MAIN = "(main)"  # as a `variant`, whose own names cannot start with a bracket
 UNCROSSED = "uncrossed"  # the folder, in a model's own, of its refit with `crossing: prevent`
-UNCROSSED_TABLES = ("coefficients", "term_tests", "selection", "effects", "predictions", "curves", "focus")
 
 
 class Holds(Enum):
@@ -45,22 +45,30 @@ _SUMMARY = (
 )
 _RANDOM = name("group", "term", "with") | _INTERVAL | text("level", "equation", "with_level", "with_equation")
 _CODES = text("variable", "variable_label", "type", "entry", "code", "label") | count("count", "count_in_sample")
+_RECODED = text("role", "name", "value", "is_missing") | number("minimum", "maximum")
 _CELLS = (
     text("variable", "level", "outcome") | count("count") | number("weighted_count", "row_percent", "column_percent")
 )
 _SHARE_FREED = text("free") | number("share_freed") | text("free_at_0.01", "free_with_bonferroni", "method")
 _FIT = text("model", "family", "status") | count("n") | number("parameters", "loglik", "aic", "bic", "pseudo_r2")
 _RATIO, _SEARCHED = number("ratio", "ratio_low", "ratio_high"), number("searched_low", "searched_high")
+_EFFECTS = _TERM | text("outcome") | _INFERENCE | text("kind", "alternative", "groups", "reason")
+_TOGETHER = number("p_bonferroni", "simultaneous_low", "simultaneous_high")
 _CHOICE = text("lowest_aic", "runner_up", "adjustment", "leads")
 
 # A model has the tables of a fit, of its predictions and of any random part, and those that its family names.
 _OF_EVERY_MODEL = {
     "coefficients": text("equation") | _TERM | _INFERENCE | text("slope") | number("df") | _RATIO | _SEARCHED,
     "focus": text("equation") | _TERM | _INFERENCE,
-    "effects": _TERM | text("outcome") | _INFERENCE | text("kind", "alternative", "groups", "reason"),
+    "effects": _EFFECTS,
+    "effects_by": _EFFECTS | name("by") | text("by_level", "by_kind"),
+    "effect_tests": _TERM | name("by") | text("outcome") | _TEST | text("alternative", "groups"),
+    "shape_tests": name("term") | text("test") | _TEST | text("order", "basis"),
+    "pairwise": _TERM | text("against", "equation") | _INFERENCE | _TOGETHER | text("reason"),
     "predictions": name("profile") | text("outcome") | _INTERVAL | text("groups", "reason"),
     "curves": _TERM | number("value") | text("outcome") | _INTERVAL | text("alternative", "groups", "reason"),
 }
+UNCROSSED_TABLES = (*_OF_EVERY_MODEL, "term_tests", "selection")
 CHECKS = {
     "term_tests": text("equation") | name("term") | _TEST,
     "crude": _TERM | _INFERENCE,
@@ -83,8 +91,9 @@ _OF_THE_RANDOM_PART = {
     "group_effects": name("group") | text("id") | _TERM | text("equation") | count("rows") | _INTERVAL,
 }
 TABLES = {
-    "sample": text("step") | count("dropped", "remaining"),
-    "codebook": _CODES | number("minimum", "maximum") | text("note", "role"),
+    "sample": text("step") | count("dropped", "remaining", "unmatched"),
+    "codebook": _CODES | number("minimum", "maximum") | text("note", "role") | number("alpha"),
+    "recodes": text("variable") | number("cell") | _RECODED | count("count", "count_in_sample"),
     "excluded": _SUMMARY,
     "summary": _SUMMARY,
     "counts": _CELLS | number("expected", "adjusted_residual"),
@@ -97,10 +106,20 @@ TABLES = {
     "stability": _TERM | _SHARE_FREED | number("replicates"),
     "bootstrap": number("replicate") | _TERM,
     "models": number("set") | _FIT | text("caution", "reason"),
+    "variants": text("variant", "model") | _OF_EVERY_MODEL["coefficients"],
+    "subgroup_tests": text("model") | name("term") | _TEST | name("by") | count("subgroups"),
     "lr_tests": text("smaller", "larger") | _TEST | text("reference", "caution"),
     "recommendation": number("set") | text("model", "basis", "ordered", "lowest_bic") | _CHOICE,
 }
-ADDED_COLUMNS = {"role", "df", *_RATIO, *_SEARCHED, *_CHOICE}  # which a folder of format 1 may lack
+ADDED_COLUMNS = {
+    "role",
+    "alpha",
+    "unmatched",
+    "df",
+    *_RATIO,
+    *_SEARCHED,
+    *_CHOICE,
+}  # which a folder of format 1 may lack
 
 
 def model_tables(spec: ModelSpec) -> list[str]:

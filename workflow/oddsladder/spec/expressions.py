@@ -8,47 +8,69 @@ from functools import cache
 from oddsladder.core import limits
 from oddsladder.core.errors import Refusal
 
-ROW_FUNCTIONS = ("log", "exp", "sqrt", "abs")
-COLUMN_FUNCTIONS = ("mean", "sd", "normal_score")
+_ONE, _SEVERAL, _GROUPED = (
+    (1, 1, "one value"),
+    (2, 999, "two or more values"),
+    (1, 99, "one value, then any grouping columns"),
+)
+# For each function: its fewest and most arguments, and what they are.
+FUNCTIONS = {
+    **dict.fromkeys(("log", "exp", "sqrt", "abs", "floor", "missing"), _ONE),
+    "round": (1, 2, "a value, then any number of decimals"),
+    **dict.fromkeys(("min", "max", "coalesce"), _SEVERAL),
+    "if": (3, 3, "a test, the value where it is true, and the value where it is false"),
+    **dict.fromkeys(("mean", "sd", "normal_score"), _GROUPED),
+    "carry": (2, 99, "a value, then the columns that identify a group"),
+}
+COLUMN_FUNCTIONS = ("mean", "sd", "normal_score", "carry")
+# What `cases`, `sum` and `average` are written as. They are for the library, and the manual does not offer them.
+FIRST_TRUE, SCORE = "_first_true", "_score"
+_OWN = dict.fromkeys((FIRST_TRUE, SCORE), (2, 9_999, "several values"))
+_STEPS = ("floor", "round", "missing", FIRST_TRUE, SCORE)
+_LONGEST_CHAIN = 20
 _OPERATORS = (
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.Mod, ast.FloorDiv, ast.USub, ast.UAdd),
     *(ast.And, ast.Or, ast.Not, ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn),
 )
-_TOKEN = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'|\^|\s+|(?<![\w.])0+(?=[0-9])""")
+_TOKEN = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'|\^|\bif\s*\(|\s+|(?<![\w.])0+(?=[0-9])""")
 _HELP = (
     "Expressions have arithmetic, comparisons (== for equality), and, or, not, in, and the functions "
-    f"{', '.join(ROW_FUNCTIONS + COLUMN_FUNCTIONS)}. Put text in quotes and an awkward column name in backticks."
+    f"{', '.join(FUNCTIONS)}. Put text in quotes and an awkward column name in backticks."
 )
 
 
 @cache
 def parse(text: str) -> ast.expr:
     """A tree that holds only the allowed constructs, with column names restored."""
-    if len(text) > limits.EXPRESSION_CHARACTERS:
+    if len(text) > limits.EXPRESSION_CHARACTERS and not text.startswith(tuple(_OWN)):
         raise Refusal(f"an expression is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} characters.")
     if date := re.search(r"(?<![\w'\"`])[0-9]{4}-[0-9]{2}-[0-9]{2}\b", text):
         raise Refusal(f"in `{text}`, the date would be read as a subtraction. Put it in quotes: '{date[0]}'.")
-    quoted: dict[str, str] = {}
+    spelt: dict[str, str] = {}
 
     def translate(token: re.Match[str]) -> str:
         if token[1] is not None:
-            quoted[placeholder := f"_quoted_{len(quoted)}_"] = token[1]
+            spelt[placeholder := f"_quoted_{len(spelt)}_"] = token[1]
             return f" {placeholder} "
         if token[0][0] in "\"'":
             return repr(token[0][1:-1])
+        if token[0].startswith("if"):  # a keyword of Python's
+            return "_if_("
         return "**" if token[0] == "^" else " " if token[0].isspace() else ""
 
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(_TOKEN.sub(translate, text).strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise Refusal(f"cannot read the expression `{text}`. {_HELP}") from None
-    return _Checker(text, quoted).check(tree, 0)
+        is_cut = text.count("(") > text.count(")")
+        advice = "A bracket is left open. If YAML has split it at a comma, put it in quotes." if is_cut else _HELP
+        raise Refusal(f"cannot read the expression `{text:.300}`. {advice}") from None
+    return _Checker(text, spelt).check(tree, 0)
 
 
 class _Checker:
-    def __init__(self, text: str, quoted: dict[str, str]) -> None:
-        self.text, self.quoted = text, quoted
+    def __init__(self, text: str, spelt: dict[str, str]) -> None:
+        self.text, self.spelt = text, spelt
 
     def check(self, node: ast.expr, depth: int) -> ast.expr:
         if depth > limits.EXPRESSION_NESTING:
@@ -56,7 +78,7 @@ class _Checker:
         depth += 1
         match node:
             case ast.Name() | ast.Attribute() if re.fullmatch(r"[\w.]+", name := ast.unparse(node)):
-                return ast.Name(self.quoted.get(name, name))
+                return ast.Name(self.spelt.get(name, name))
             case ast.Constant(value=str()):
                 return node
             case ast.Constant(value=int() | float() as number) if abs(number) < 1e308:
@@ -65,6 +87,9 @@ class _Checker:
                 return self.check(ast.Constant(-number), depth)
             case ast.UnaryOp(op=op) if isinstance(op, _OPERATORS):
                 return ast.UnaryOp(node.op, self.check(node.operand, depth))
+            case ast.BinOp() if len(links := _chain(node)) > _LONGEST_CHAIN:
+                operator = ast.Mult() if isinstance(node.op, ast.Mult) else ast.Add()
+                return _balanced([self.check(link, depth) for link in links], operator)
             case ast.BinOp(op=op) if isinstance(op, _OPERATORS):
                 return ast.BinOp(self.check(node.left, depth), node.op, self.check(node.right, depth))
             case ast.BoolOp():
@@ -83,15 +108,46 @@ class _Checker:
         return ast.List([self.check(item, depth) for item in items])
 
     def _call(self, node: ast.Call, depth: int) -> ast.expr:
-        name = ast.unparse(node.func)
-        if name not in ROW_FUNCTIONS + COLUMN_FUNCTIONS:
-            raise Refusal(f"the function '{name}' is not allowed in the expression `{self.text}`. {_HELP}")
+        name = ast.unparse(node.func).replace("_if_", "if")
+        if name not in FUNCTIONS | _OWN:
+            advice = 'A spline is a term, as in `predictors: ["spline(age, 4)"]`.' if name == "spline" else _HELP
+            raise Refusal(f"the function '{name}' is not allowed in the expression `{self.text}`. {advice}")
+        fewest, most, takes = (FUNCTIONS | _OWN)[name]
         arguments = [self.check(argument, depth) for argument in node.args]
-        groups_fit = all(name in COLUMN_FUNCTIONS and isinstance(group, ast.Name) for group in arguments[1:])
-        if not arguments or node.keywords or not groups_fit:
-            groups = ", then any grouping columns" if name in COLUMN_FUNCTIONS else ""
-            raise Refusal(f"in `{self.text}`, {name}() takes one value{groups}.")
+        groups_fit = name not in COLUMN_FUNCTIONS or all(isinstance(group, ast.Name) for group in arguments[1:])
+        if not fewest <= len(arguments) <= most or node.keywords or not groups_fit:
+            raise Refusal(f"in `{self.text}`, {name}() takes {takes}.")
         return ast.Call(ast.Name(name), arguments, [])
+
+
+def _chain(node: ast.expr) -> list[ast.expr]:
+    """The terms of a flat sum or the factors of a product, which Python's parser nests from the left."""
+    kinds = (ast.Mult,) if isinstance(getattr(node, "op", None), ast.Mult) else (ast.Add, ast.Sub)
+    links: list[ast.expr] = []
+    while isinstance(node, ast.BinOp) and isinstance(node.op, kinds):
+        links.append(ast.UnaryOp(ast.USub(), node.right) if isinstance(node.op, ast.Sub) else node.right)
+        node = node.left
+    return [node, *reversed(links)]
+
+
+def _balanced(links: list[ast.expr], operator: ast.operator) -> ast.expr:
+    if len(links) == 1:
+        return links[0]
+    half = len(links) // 2
+    return ast.BinOp(_balanced(links[:half], operator), operator, _balanced(links[half:], operator))
+
+
+def quoted(name: str) -> str:
+    """A column's name, as an expression must spell it."""
+    return f"`{name}`"
+
+
+def function_of(node: ast.AST) -> str:
+    return getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
+
+
+def _groups(call: ast.Call) -> list[ast.expr]:
+    return call.args[1:] if function_of(call) in COLUMN_FUNCTIONS else []
 
 
 def calls(tree: ast.expr) -> list[tuple[str, ast.Call]]:
@@ -106,26 +162,24 @@ def names(tree: ast.expr) -> list[str]:
 
 
 def grouping_names(tree: ast.expr) -> list[str]:
-    return [name for _, call in calls(tree) for group in call.args[1:] for name in names(group)]
+    return [name for _, call in calls(tree) for group in _groups(call) for name in names(group)]
 
 
 def is_row_wise(tree: ast.expr) -> bool:
     """Whether a row's value follows from that row alone, once overall means and spreads are fixed."""
-    return not any(name == "normal_score" or len(call.args) > 1 for name, call in calls(tree))
+    return not any(name == "normal_score" or _groups(call) for name, call in calls(tree))
 
 
 def is_step(node: ast.AST) -> bool:
     """Whether its value only jumps, so that it has no derivative."""
-    return isinstance(node, ast.Compare | ast.BoolOp) or isinstance(
-        getattr(node, "op", None), ast.Not | ast.Mod | ast.FloorDiv
-    )
+    jumps = isinstance(getattr(node, "op", None), ast.Not | ast.Mod | ast.FloorDiv)
+    return jumps or isinstance(node, ast.Compare | ast.BoolOp) or function_of(node) in _STEPS
 
 
 def smooth_names(tree: ast.expr) -> set[str]:
     """The columns that it has a derivative by, with its steps and its means held fixed."""
-    fixed = [node for node in ast.walk(tree) if is_step(node)] + [
-        call for name, call in calls(tree) if name in COLUMN_FUNCTIONS
-    ]
+    fixed = [node for node in ast.walk(tree) if is_step(node) or function_of(node) in COLUMN_FUNCTIONS]
+    fixed += [call.args[0] for name, call in calls(tree) if name == "if"]
     inside = {id(inner) for node in fixed for inner in ast.walk(node)}
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in inside} & set(
         names(tree)
@@ -141,7 +195,7 @@ def quantity_names(tree: ast.expr) -> list[str]:
         if isinstance(node, ast.Compare) and all(isinstance(op, naming) for op in node.ops)
     ]
     named = [side for test in tests for side in (test.left, *test.comparators)]
-    named += [node for _, call in calls(tree) for node in (call.func, *call.args[1:])]
+    named += [node for _, call in calls(tree) for node in (call.func, *_groups(call))]
     skipped = set(map(id, named))
     return list(
         dict.fromkeys(node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in skipped)

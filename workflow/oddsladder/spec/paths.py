@@ -19,3 +19,8 @@ def locate(folder: Path, written: str) -> Path:
         hint = suggestion(path.name, nearby) or " The path is relative to the analysis file."
         raise Refusal(f"data: there is no file '{written}'.{hint}")
     return path
+
+
+def shown(written: str) -> str:
+    """With its folder, which may be all that tells two waves apart, but with no path of this machine."""
+    return Path(written).name if Path(written).expanduser().is_absolute() else written

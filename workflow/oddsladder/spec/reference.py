@@ -9,11 +9,13 @@ from pydantic import BaseModel
 
 from oddsladder.core import limits
 from oddsladder.families import takers_of
-from oddsladder.spec.schema import Analysis, DataFile, DesignSpec, ModelSpec, ReportSpec, VariableSpec
+from oddsladder.spec.data_keys import Data, Long
+from oddsladder.spec.schema import Analysis, DesignSpec, ModelSpec, ReportSpec, VariableSpec
 
 _SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": Analysis,
-    "Data": DataFile,
+    "Data": Data,
+    "Reshaping": Long,
     "Variables": VariableSpec,
     "Design": DesignSpec,
     "Models": ModelSpec,
@@ -25,7 +27,9 @@ _LIMITS = {
     "Its values, with aliases expanded": limits.ANALYSIS_VALUES,
     "Characters in an expression": limits.EXPRESSION_CHARACTERS,
     "Nesting of an expression": limits.EXPRESSION_NESTING,
+    "Data files": limits.FILES,
     "Models": limits.MODELS,
+    "Variants: subgroups, further outcomes and sensitivity analyses together": limits.VARIANTS,
     "Levels of a categorical outcome, or alternatives": limits.OUTCOME_LEVELS,
     "Design columns in a model": limits.DESIGN_COLUMNS,
     "Parameters in a model": limits.PARAMETERS,
@@ -53,8 +57,12 @@ def _as_editors_read_it(node: Any) -> Any:
 
 def json_schema() -> str:
     schema = _as_editors_read_it(Analysis.model_json_schema())
-    data = schema["properties"]["data"]
-    data["anyOf"] = [{"type": "string"}, {"$ref": data.pop("$ref")}]
+    outcome = schema["properties"]["outcome"]
+    outcome |= {"items": {"type": outcome["type"]}, "type": [*outcome["type"], "array"]}
+    append = schema["$defs"]["Data"]["properties"]["append"]
+    append |= {"type": ["object", "array"], "items": append["additionalProperties"]}
+    for file in ("Data", "Part", "MergedFile"):  # its name alone will do
+        schema["$defs"][file]["type"] = ["object", "string"]
     return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2) + "\n"
 
 
@@ -77,13 +85,14 @@ def reference_page() -> str:
     ]
     for title, kind in _SECTIONS.items():
         lines += ["", f"## {title}", "", str(kind.__doc__), "", "| Key | Meaning | Default |", "|---|---|---|"]
-        for name, field in sorted(kind.model_fields.items(), key=lambda item: not item[1].is_required()):
+        offered = [(name, field) for name, field in kind.model_fields.items() if field.description]
+        for name, field in sorted(offered, key=lambda item: not item[1].is_required()):
             meaning = str(field.description)
             if (choices := _choices(field.annotation)) and name != "free" and len(choices) > 1:
                 meaning += f" Choose from {', '.join(f'`{choice}`' for choice in choices)}."
             if kind is ModelSpec and takers_of(name):
                 meaning += f" For {', '.join(takers_of(name))}."
-            is_shown = isinstance(field.default, str | int | float) and name != "name"
+            is_shown = isinstance(field.default, str | int | float) and name not in ("name", "path")
             default = (
                 "required"
                 if field.is_required()

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from oddsladder.core.errors import Refusal
 from oddsladder.data.raw import Contents, RawColumn, Source
+from oddsladder.spec.data_keys import DataFile
 from oddsladder.spec.paths import DATA_SUFFIXES, DELIMITED, STATISTICAL, WORKBOOKS, locate
-from oddsladder.spec.schema import DataFile
 
 _OPTIONS = {
     "sheet": (*WORKBOOKS, ".xpt"),

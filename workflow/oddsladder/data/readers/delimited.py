@@ -20,7 +20,7 @@ from oddsladder.core.errors import Refusal
 from oddsladder.data.numbers import UNKNOWN_MARK, likely_decimal
 from oddsladder.data.raw import RawColumn
 from oddsladder.data.readers.header import filled, footer_rows, matches, read_header, rows_to_examine
-from oddsladder.spec.schema import DataFile
+from oddsladder.spec.data_keys import DataFile
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _HEAD_CHARACTERS = 2_000_000

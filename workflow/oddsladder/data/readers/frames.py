@@ -46,7 +46,7 @@ def _from_categorical(series: pd.Series) -> RawColumn:
         return RawColumn(np.append(codes, np.nan)[positions], labels={float(code): spell(code) for code in codes})
     texts = [spell(cell) if isinstance(cell, float) else str(cell) for cell in categories]
     is_ordered = series.cat.ordered or texts not in (sorted(texts), sorted(texts, key=text_order))
-    return RawColumn(positions, texts, labels={text: text for text in texts}, is_ordered=is_ordered, is_typed=True)
+    return RawColumn.of_levels(positions, texts, is_ordered)
 
 
 class Frame:

@@ -11,7 +11,7 @@ from oddsladder.core.text import as_number, fold
 from oddsladder.data.non_answers import is_non_answer
 from oddsladder.data.numbers import MISSING_AMONG_NUMBERS
 from oddsladder.data.raw import Contents
-from oddsladder.spec.schema import DataFile
+from oddsladder.spec.data_keys import DataFile
 
 Rows = Sequence[Sequence[str]]
 HEAD_ROWS = 200

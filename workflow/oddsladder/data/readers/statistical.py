@@ -19,7 +19,7 @@ from oddsladder.data.readers.dates import Clock, clock_of
 from oddsladder.data.readers.frames import from_series
 from oddsladder.data.readers.header import matches
 from oddsladder.data.readers.sheets import fittest_sheet, named_sheet
-from oddsladder.spec.schema import DataFile
+from oddsladder.spec.data_keys import DataFile
 
 _READERS: dict[str, Any] = {
     ".dta": pyreadstat.read_dta,

@@ -17,7 +17,7 @@ from oddsladder.data.numbers import likely_decimal
 from oddsladder.data.raw import RawColumn
 from oddsladder.data.readers.header import HEAD_ROWS, filled, footer_rows, matches, read_header, rows_to_examine
 from oddsladder.data.readers.sheets import fittest_sheet, named_sheet
-from oddsladder.spec.schema import DataFile
+from oddsladder.spec.data_keys import DataFile
 
 
 def cell_text(cell: Any) -> str:

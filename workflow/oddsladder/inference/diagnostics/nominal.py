@@ -12,6 +12,7 @@ from oddsladder.core.significance import Test
 from oddsladder.engine.likelihood import Likelihood
 from oddsladder.engine.model import Model
 from oddsladder.engine.solve import solve
+from oddsladder.inference.diagnostics.pairwise import adjust
 from oddsladder.inference.variance.estimator import Estimate, Estimator, Inferred, Linearised
 from oddsladder.inference.variance.reference import Reference
 from oddsladder.results.tables import Row
@@ -33,18 +34,12 @@ def _linear(fitted: Estimator, jacobian: Array) -> Inferred:
 
 
 def contrast_rows(fitted: Estimator, confidence: float) -> list[Row]:
-    from statsmodels.stats.multitest import multipletests
-
     model, rows = fitted.model, []
     pairs = list(combinations(range(len(model.labels)), 2))
     for column in model.slopes:
         jacobian = np.vstack([_differences(model, *pair, [column]) for pair in pairs])
         found = _linear(fitted, jacobian).rows(confidence)
-        tested = [row for row in found if row["std_error"] > 0]
-        for row, adjusted in zip(
-            tested, multipletests([row["p_value"] for row in tested], method="bonferroni")[1], strict=True
-        ):
-            row["p_bonferroni"] = adjusted
+        adjust(found)
         names = {"term": model.columns[column].name, "level": model.columns[column].level}
         rows += [
             names | {"outcome": model.labels[b], "against": model.labels[a]} | row

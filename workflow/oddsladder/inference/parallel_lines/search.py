@@ -99,12 +99,18 @@ class Search(Generic[Fit]):
 def units(model: Model, columns: list[int]) -> list[Unit]:
     if model.spec.select_by == "term":
         return [tuple(own) for own in model.by_term(columns).values()]
-    return [(column,) for column in columns]
+    curves: dict[object, list[int]] = {}
+    for column in columns:
+        curves.setdefault(model.columns[column].curve, []).append(column)
+    return [tuple(own) for own in curves.values()]
 
 
 def unit_names(model: Model, unit: Unit) -> Row:
     column = model.columns[unit[0]]
-    return {"term": column.name, "level": column.level if model.spec.select_by == "column" else ""}
+    level = column.level if model.spec.select_by == "column" else ""
+    if column.is_spline and len(unit) > 1:  # it is one unit, at each level of any factor that it interacts with
+        level = ":".join(part for part in level.split(":") if part != "linear" and not part.startswith("curve "))
+    return {"term": column.name, "level": level}
 
 
 def all_free(model: Model) -> Estimate:

@@ -32,7 +32,9 @@ def parallel_lines_rows(fitted: Estimate, seed: int) -> list[Row]:
     groups: Groups = {(ALL, ""): model.slopes}
     for term, columns in model.by_term(model.slopes).items():
         groups[term, ""] = columns
-        groups |= {(term, model.columns[column].level): [column] for column in columns}
+        groups |= {
+            (term, model.columns[column].level): [column] for column in columns if not model.columns[column].is_spline
+        }
     general = model.freeing(model.slopes)
     if model.random:
         solution = solve(general, [general.embedding(model) @ fitted.theta], fitted.solution.points)

@@ -1,6 +1,6 @@
 """Average marginal effects on each outcome, with delta-method intervals."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,7 +9,7 @@ import numpy as np
 from oddsladder.core import threads
 from oddsladder.core.arrays import Array, chunks
 from oddsladder.core.progress import counted
-from oddsladder.data.evaluate import Value
+from oddsladder.data.evaluate import Shares, Value
 from oddsladder.data.variable import Variable
 from oddsladder.engine.model import Model
 from oddsladder.inference.prediction.derived import alternatives_of, followers, movers, recompute
@@ -36,6 +36,23 @@ class Move:
     is_relative: bool = False  # the step shrinks near zero, where a log or a root is steep
 
 
+@dataclass(frozen=True)
+class Averaged:
+    """The rows that effects are averaged over."""
+
+    inputs: Mapping[str, Value]
+    weights: Array | None
+    size: int
+
+    @classmethod
+    def sample(cls, model: Model) -> "Averaged":
+        return cls(model.inputs, model.design.weights, len(model.rows))
+
+
+def _part(value: Value, chunk: slice) -> Value:
+    return Shares(value.of_level[..., chunk, :]) if isinstance(value, Shares) else value[..., chunk]
+
+
 def _live_columns(model: Model, name: str, columns: list[int], target: int) -> list[int]:
     """At one level of a factor, the dummies of its other levels are zero."""
 
@@ -51,7 +68,7 @@ def _live_columns(model: Model, name: str, columns: list[int], target: int) -> l
     return list(filter(is_live, columns))
 
 
-def _moves(model: Model, name: str) -> list[Move]:
+def moves_of(model: Model, name: str) -> list[Move]:
     """One for each alternative that the variable differs between."""
     variable = model.sample.variables[name]
     targets: dict[int, str] = {0: "", 1: ""} if variable.is_zero_one else {}
@@ -75,17 +92,17 @@ def _moves(model: Model, name: str) -> list[Move]:
     return [replace(move, alternative=each) for each in alternatives_of(model, name)]
 
 
-def _totals(predictor: Predictor, moves: list[Move], chunk: slice) -> list[list[Array]]:
+def _totals(predictor: Predictor, moves: list[Move], over: Averaged, chunk: slice) -> list[list[Array]]:
     """For each move and each of its targets, the weighted sums of the values and of their derivatives."""
-    model, size = predictor.model, chunk.stop - chunk.start
-    values: dict[str, Value] = {name: each[..., chunk] for name, each in model.inputs.items()}
+    size = chunk.stop - chunk.start
+    values: dict[str, Value] = {name: _part(each, chunk) for name, each in over.inputs.items()}
     matrix = predictor.encode(values, size)[0]
     eta, totals = predictor.coefficients @ matrix, []
     for move in moves:
         saved = matrix[move.columns]
         matrix[move.columns] = 0
         rest = eta - predictor.coefficients[:, move.columns] @ saved
-        weights = None if model.design.weights is None else model.design.weights[chunk]
+        weights = None if over.weights is None else over.weights[chunk]
         sums = list(_sums_at_targets(predictor, move, values, matrix, rest, weights))
         matrix[move.columns] = saved
         totals.append([np.array(each[1:]) - each[0] for each in zip(*sums, strict=True)])
@@ -126,33 +143,39 @@ def _sums_at_targets(
         yield value.sum(axis=-1), by_columns, by_variances.sum(axis=-1)
 
 
-def _average_effects(moves: list[Move], groups: str, fit: Estimate) -> Linearised:
+def average_effects(moves: list[Move], groups: str, rows_of: Callable[[Model], Averaged], fit: Estimate) -> Linearised:
     """By move, then level, then outcome."""
     model, predictor = fit.model, Predictor(fit, groups)
-    spans = list(chunks(0, len(model.rows), predictor.chunk_rows))
+    over = rows_of(model)
+    spans = list(chunks(0, over.size, predictor.chunk_rows))
     totals: list[list[Array]] = [[np.zeros(())] * 3 for _ in moves]
     for batch in counted(list(chunks(0, len(spans), 32)), "parts of the rows"):
-        for part in threads.ordered_map(partial(_totals, predictor, moves), spans[batch]):
+        for part in threads.ordered_map(partial(_totals, predictor, moves, over), spans[batch]):
             totals = [[a + b for a, b in zip(*pair, strict=True)] for pair in zip(totals, part, strict=True)]
     values, jacobians = [np.zeros(0)], [np.zeros((0, model.size))]
     for move, total in zip(moves, totals, strict=True):
-        divisor = model.design.n * (2 * move.step or 1)
+        divisor = (over.size if over.weights is None else over.weights.sum()) * (2 * move.step or 1)
         for value, by_columns, by_variances in zip(*total, strict=True):
             values.append(model.family.outcomes(value, 0.0) / divisor)
             jacobians.append(predictor.jacobian(by_columns, by_variances) / divisor)
     return Linearised(np.concatenate(values), np.concatenate(jacobians))
 
 
+def labelled_effects(model: Model, moves: list[Move], groups: str, numbers: list[Row]) -> list[Row]:
+    places, rows = [(move, level, outcome) for move in moves for level in move.labels for outcome in model.labels], []
+    for (move, level, outcome), own in zip(places, numbers, strict=True):
+        row = {"term": move.name, "level": level, "outcome": outcome, "groups": groups, **own}
+        row["kind"] = "change" if move.targets else "derivative"
+        row["alternative"] = "" if move.alternative is None else model.labels[move.alternative]
+        row["reason"] = "" if np.isfinite(row["estimate"]) else _UNDEFINED
+        rows.append(row)
+    return rows
+
+
 def effect_rows(fitted: Estimator, confidence: float) -> list[Row]:
     model, rows = fitted.model, []
-    moves = [move for name in movers(model) for move in _moves(model, name)]
-    places = [(move, level, outcome) for move in moves for level in move.labels for outcome in model.labels]
+    moves = [move for name in movers(model) for move in moves_of(model, name)]
     for groups in kinds_of_prediction(model):
-        found = fitted.quantity(partial(_average_effects, moves, groups)).rows(confidence)
-        for (move, level, outcome), numbers in zip(places, found, strict=True):
-            row = {"term": move.name, "level": level, "outcome": outcome, "groups": groups, **numbers}
-            row["kind"] = "change" if move.targets else "derivative"
-            row["alternative"] = "" if move.alternative is None else model.labels[move.alternative]
-            row["reason"] = "" if np.isfinite(row["estimate"]) else _UNDEFINED
-            rows.append(row)
+        found = fitted.quantity(partial(average_effects, moves, groups, Averaged.sample))
+        rows += labelled_effects(model, moves, groups, found.rows(confidence))
     return rows

@@ -41,11 +41,15 @@ class Means:
             weights = model.design.weights
             if alternatives_of(model, name) != [None]:
                 weights = model.inputs[OFFERED][alternative] * (1.0 if weights is None else weights)
+            # A derived variable can have a value where one of its sources has none.
             if self.is_categorical(name):
-                counts = np.bincount(values, weights, len(self.variables[name].levels))
-                means.append(counts[None] / counts.sum())
-            else:
+                counts = np.bincount(values.astype(np.intp) + 1, weights, len(self.variables[name].levels) + 1)[1:]
+                means.append(counts[None] / (counts.sum() or np.nan))
+            elif (is_known := values == values).all():
                 means.append(np.array([np.average(values, weights=weights)]))
+            else:
+                known = is_known * (1.0 if weights is None else weights)
+                means.append(np.array([np.nan_to_num(values) @ known / (known.sum() or np.nan)]))
         return np.array(means) if OFFERED in model.inputs else means[0]
 
     def rows(self, settings: Mapping[str, Value], size: int, alternative: int | None = None) -> dict[str, Value]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from oddsladder.core.arrays import Array
 from oddsladder.core.significance import Test, critical_value, two_sided
+from oddsladder.data.design import ScoreChunks
 from oddsladder.engine.model import Model
 from oddsladder.engine.solution import Solution
 from oddsladder.engine.solve import nested_start, scores_at, solve, solve_once
@@ -38,6 +39,17 @@ class Inferred(Linearised):
 
     def __getitem__(self, rows: Any) -> Self:
         return replace(self, values=self.values[rows], jacobian=self.jacobian[rows])
+
+    def mapped(self, matrix: Array) -> Self:
+        """Linear combinations of the values."""
+        used = np.flatnonzero(matrix.any(axis=0))  # one that is left out may be NaN
+        return replace(self, values=matrix[:, used] @ self.values[used], jacobian=matrix[:, used] @ self.jacobian[used])
+
+    def differences(self, later: Array, first: Array) -> Self:
+        """Some of the values, minus others."""
+        return replace(
+            self, values=self.values[later] - self.values[first], jacobian=self.jacobian[later] - self.jacobian[first]
+        )
 
     @property
     def covariance(self) -> Array:
@@ -138,6 +150,11 @@ class Estimate:
     def quantity(self, of: Callable[["Estimate"], Linearised]) -> Inferred:
         found = of(self)
         return Inferred(found.values, found.jacobian, self.covariance, self.reference, self._floor)
+
+    def influences(self, of: Callable[["Estimate"], Linearised]) -> ScoreChunks:
+        """How far each row moves a quantity, which is what ties it to one from other rows of the same clusters."""
+        bread = of(self).jacobian @ self.solution.inverse_information()
+        return ((rows, bread @ scores) for rows, scores in scores_at(self.model, self.theta, self.solution.points))
 
     def freeing(self, columns: Collection[int]) -> Self:
         outer, inner = self.model, self.model.freeing(columns)

@@ -131,6 +131,8 @@ def _lr_table(results: Results, tests: list[Row]) -> Table:
 
 def _side_by_side(views: list[View]) -> Table:
     def cell(view: View, rows: list[Row]) -> Cell:
+        if rows and not view.has_ratio(rows[0]["term"]):
+            return Cell("included")
         if len(rows) < 2 or rows[0]["slope"] == "parallel":
             return estimate_cell(rows[0], view.as_ratio, True) if rows else Cell()
         return Cell(

@@ -6,37 +6,44 @@ from oddsladder.core.markers import ALL
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Line, Paragraph, Section, Table, folded, line
 from oddsladder.report.model_view import number_cell
+from oddsladder.report.sections.codebook import FEWEST_ROWS, codebook_table, recode_tables
 from oddsladder.results.folder import Results, grouped
-from oddsladder.results.tables import Row, rows_in_data
+from oddsladder.results.tables import DATA_ROWS, Row, rows_in_data
 
-_MOST_CODEBOOK_LEVELS = 30
-_FEWEST_ROWS = 5  # a description of fewer rows describes individuals, which a shared report must not do
-_TOO_FEW = f"A dash stands for a figure that would describe fewer than {_FEWEST_ROWS} rows."
+_TOO_FEW = f"A dash stands for a figure that would describe fewer than {FEWEST_ROWS} rows."
 
 
 def data_section(results: Results, outcome: str) -> Section:
     flow = results.table("data/sample.csv")
     start, end = rows_in_data(flow), flow[-1]["remaining"]
-    text = f"The data file has {numbers.plural(start, 'row')}, and the analysis uses "
+    is_combined = "data/assembled.json" in results.current
+    text = (
+        f"The {'assembled data have' if is_combined else 'data file has'} {numbers.plural(start, 'row')}, and the "
+        "analysis uses "
+    )
     text += "all of them." if start == end else f"{numbers.count(end)} ({numbers.percent(end / start)})."
-    if skipped := flow[0]["remaining"] - start:
+    if skipped := sum(row["dropped"] for row in flow[: [row["step"] for row in flow].index(DATA_ROWS)]):
         text += f" That does not count {numbers.plural(skipped, 'row')} of titles, wording or notes around the table."
-    steps: list[Block] = [flow_table(flow, "data/sample.csv", "From the file to the sample")]
+    steps: list[Block] = [
+        flow_table(flow, "data/sample.csv", f"From the file{'s' if is_combined else ''} to the sample")
+    ]
     blocks: list[Block] = [Paragraph(text), _table_one(results, outcome)]
     blocks += steps if len(flow) > 1 else folded("Sample flow", steps)
     blocks += folded("Included against excluded rows", _excluded_table(results))
-    return Section("data", "Data", blocks + folded("Codebook", [_codebook(results)]))
+    return Section("data", "Data", blocks + folded("Codebook", [codebook_table(results), *recode_tables(results)]))
 
 
 def flow_table(flow: list[Row], source: str, caption: str) -> Table:
+    keys = ["dropped", "remaining", *(["unmatched"] if any(row.get("unmatched") is not None for row in flow) else [])]
     lines = [
         line(
             numbers.sentence(row["step"]),
-            *(number_cell(row[key], numbers.count(row[key])) for key in ("dropped", "remaining")),
+            *(number_cell(row[key], "" if row[key] is None else numbers.count(row[key])) for key in keys),
         )
         for row in flow
     ]
-    return Table(caption, [line("Step", "Dropped", "Remaining")], lines, [], [source])
+    notes = ["Unmatched rows are kept, with no values from the merged file."] if "unmatched" in keys else []
+    return Table(caption, [line("Step", *map(numbers.sentence, keys))], lines, notes, [source])
 
 
 def _summary_cell(row: Row | None) -> Cell:
@@ -71,25 +78,26 @@ def _without_small_means(rows: list[Row]) -> list[Row]:
     *groups, total = rows
     if total["percent"] is not None:
         return rows
-    shown = [row for row in groups if row["count"] >= _FEWEST_ROWS]
-    if total["count"] < _FEWEST_ROWS:
+    shown = [row for row in groups if row["count"] >= FEWEST_ROWS]
+    if total["count"] < FEWEST_ROWS:
         return [total | {"mean": None}]
-    if 0 < total["count"] - sum(row["count"] for row in shown) < _FEWEST_ROWS and total["sd"]:
+    if 0 < total["count"] - sum(row["count"] for row in shown) < FEWEST_ROWS and total["sd"]:
         digits = -math.ceil(math.log10(4 * total["sd"] / total["count"]))
         total = total | {key: round(total[key], digits) for key in ("mean", "sd")}
     return [*shown, total]
 
 
 def _table_one(results: Results, outcome: str) -> Table:
-    every, codebook = results.table("crosstabs/summary.csv"), grouped(results.table("data/codebook.csv"), "variable")
-    missing = {name: sum(row["count"] for row in own if row["entry"] == "missing") for name, own in codebook.items()}
+    every, excluded = results.table("crosstabs/summary.csv"), results.table("data/excluded.csv")
+    missing = {row["variable"]: 0.0 for row in excluded or every}
+    missing |= {row["variable"]: row["missing"] for row in excluded if row["group"] == "excluded"}
     groups = list(grouped(every, "group"))
     rows = [row for own in grouped(every, "variable").values() for row in _without_small_means(own)]
     header = [line("", Cell(outcome, span=len(groups) - 1), "", ""), line("", *groups[:-1], "All", "Missing")]
     notes = [
         (
-            "Counts with column percentages, or means with standard deviations. Missing values are counted over "
-            "the whole file."
+            "Counts with column percentages, or means with standard deviations. Missing values are counted among "
+            "the rows that met every “keep” condition, and those rows are not in the other columns."
         )
     ]
     design = results.record("crosstabs/design.json")
@@ -100,14 +108,14 @@ def _table_one(results: Results, outcome: str) -> Table:
         notes.append(f"The rows lie in {where}, so a group counts once for each of its rows.")
     if len(rows) < len(every):
         notes.append(_TOO_FEW)
-    sources = ["crosstabs/summary.csv", "data/codebook.csv"]
+    sources = ["crosstabs/summary.csv", "data/excluded.csv"]
     return Table(f"The sample, by {outcome}", header, _summary_lines(results, rows, groups, missing), notes, sources)
 
 
 def _excluded_table(results: Results) -> list[Block]:
     every = results.table("data/excluded.csv")
     described = [
-        own for own in grouped(every, "variable", "group").values() if sum(row["count"] for row in own) >= _FEWEST_ROWS
+        own for own in grouped(every, "variable", "group").values() if sum(row["count"] for row in own) >= FEWEST_ROWS
     ]
     if not any(own[0]["group"] == "excluded" for own in described):
         return []
@@ -125,40 +133,3 @@ def _excluded_table(results: Results) -> list[Block]:
     header = [line("", "Included", "Excluded", "Missing")]
     lines = _summary_lines(results, rows, ["included", "excluded"], missing)
     return [Table("Included rows against those excluded as incomplete", header, lines, notes, ["data/excluded.csv"])]
-
-
-def _is_listed(whole: Row, levels: list[Row]) -> bool:
-    """The values of a column that only selects or groups rows, or that hold a row or two each, may name people."""
-    if whole["role"] == "selection" or len(levels) > _MOST_CODEBOOK_LEVELS:
-        return False
-    is_text = all(row["code"] == row["label"] for row in levels)
-    return whole["role"] == "analysed" or not is_text or all(row["count"] >= _FEWEST_ROWS for row in levels)
-
-
-def _codebook(results: Results) -> Table:
-    def counts(row: Row) -> list[Cell]:
-        return [number_cell(row[key], numbers.count(row[key])) for key in ("count", "count_in_sample")]
-
-    lines, notes = [], []
-    for variable, (whole, *entries) in grouped(results.table("data/codebook.csv"), "variable").items():
-        label = variable if whole["variable_label"] == variable else f"{variable}: {whole['variable_label']}"
-        levels = [row for row in entries if row["entry"] != "missing"]
-        missing: list[Row] = [
-            row | {"label": f"Missing, {row['label']}"} for row in entries if row["entry"] == "missing"
-        ]
-        kind = whole["type"]
-        if not _is_listed(whole, levels):
-            kind += f", {len(levels):,} levels" if levels else ""
-            total = sum(row["count"] for row in missing)
-            levels, missing = [], [row | {"label": "Missing", "count": total} for row in missing[:1]]
-        elif whole["note"]:
-            notes.append(f"{variable}: {whole['note']}")
-        if 0 < whole["count"] - whole["count_in_sample"] < _FEWEST_ROWS:
-            # The two counts of a level would differ by the answers of those few rows.
-            levels = [row | {"count": None} for row in levels if row["count_in_sample"]]
-        lines.append(line(label, kind, *counts(whole), style="group"))
-        for row in (*levels, *missing):
-            code = "" if row["code"] == row["label"] else row["code"]
-            lines.append(line(row["label"], code, *counts(row), style="indent"))
-    header = [line("Variable", "Type or code", "In the file", "In the sample")]
-    return Table("Codebook", header, lines, notes, ["data/codebook.csv"], (0, 1))

@@ -60,7 +60,7 @@ def _searched_table(view: View) -> list[Block]:
             ),
         )
         for row in view.slopes
-        if row["searched_low"] is not None
+        if row["searched_low"] is not None and view.has_ratio(row["term"])
     ]
     header = [line("Slope", "Split", numbers.sentence(view.measure), f"Plain {view.level}", "Allowing for the search")]
     note = (
@@ -79,12 +79,12 @@ def _long_table(view: View) -> Table:
 
     def cells(rows: list[Row]) -> list[Cell]:
         row, found = rows[0], []
-        is_slope = row["term"] not in CONSTANTS
+        is_slope = view.has_ratio(row["term"])
         if crude:
             alone = crude.get((row["term"], row["level"]))
             found += (
                 [estimate_cell(alone, view.as_ratio), Cell(numbers.interval(alone, view.as_ratio))]
-                if alone
+                if alone and is_slope
                 else [Cell(), Cell()]
             )
         if not view.as_ratio:
@@ -135,7 +135,7 @@ def _wide_table(view: View) -> Table:
     equations = list(grouped(rows, "equation"))
 
     def cells(own: list[Row]) -> list[Cell]:
-        as_ratio = view.as_ratio and own[0]["term"] not in CONSTANTS
+        as_ratio = view.as_ratio and view.has_ratio(own[0]["term"])
         if own[0]["slope"] == "parallel":
             return [estimate_cell(own[0], as_ratio, True, len(equations))]
         by_equation = {row["equation"]: row for row in own}
@@ -159,6 +159,8 @@ def _wide_table(view: View) -> Table:
     )
     if any(row["slope"] == "parallel" for row in rows):
         key += " A single number across the columns is a parallel slope."
+    if view.as_ratio and not all(view.has_ratio(row["term"]) for row in view.slopes):
+        key += " A spline's parts are coefficients, not ratios."
     header = [line("Predictor", *map(view.equation_name, equations))]
     sources = [view.source("coefficients"), f"models/{view.name}/fit.json"]
     return Table(f"{numbers.sentence(view.title)} of {view.outcome}", header, lines, [key, *view.footer()], sources)
@@ -214,7 +216,8 @@ def estimates_figure(view: View, parallel: View | None) -> list[Block]:
         {(row["term"], row["level"]): mark(row, RULE)[0] for row in parallel.slopes} if parallel and is_by_split else {}
     )
     rows = []
-    for (term, level), own in grouped(view.concluding_slopes, "term", "level").items():
+    drawn = [row for row in view.concluding_slopes if view.has_ratio(row["term"])]
+    for (term, level), own in grouped(drawn, "term", "level").items():
         if own[0]["slope"] == "parallel":
             marks = mark(own[0], MUTED if is_by_split else BLUE)
         else:
@@ -238,11 +241,7 @@ def estimates_figure(view: View, parallel: View | None) -> list[Block]:
     caption = f"{what} in the {view.title}. A hollow point's interval covers {int(view.as_ratio)}."
     if guides:
         caption += " The grey band is the ordered model's single slope, with its interval."
-    clear = [
-        view.column_label(*key)
-        for key, own in grouped(view.concluding_slopes, "term", "level").items()
-        if any(map(is_clear, own))
-    ]
+    clear = [view.column_label(*key) for key, own in grouped(drawn, "term", "level").items() if any(map(is_clear, own))]
     alt = (
         f"{what} with intervals, one row for each predictor. An interval leaves out {int(view.as_ratio)} for "
         f"{series(clear) or 'none of them'}."

@@ -16,7 +16,7 @@ from oddsladder.results.verdicts import BOOTSTRAP, RAO_SCOTT
 
 def methods_sections(results: Results) -> tuple[Section, Section]:
     views = [View(results, name) for name in results.models]
-    parts = (_models(views), _designs(views), _tests(results, views), _interpretation(views))
+    parts = (_models(views), _designs(views), _tests(results, views), _variants(results, views), _interpretation(views))
     texts = [text for part in parts if (text := " ".join(dict.fromkeys(part)))]
     known = Path(__file__).with_name("references.txt").read_text(encoding="utf-8").splitlines()
     cited = [
@@ -38,6 +38,8 @@ def _models(views: list[View]) -> Iterator[str]:
     )
     if any(view.kind.has_cuts or view.kind.has_splits for view in views):
         yield "In every ordinal model a positive slope means a higher outcome."
+    if any(term.get("knots") for view in views for term in view.terms.values()):
+        yield "Splines are restricted cubic splines, which are straight beyond their outer knots."
     for view in views:
         if (random := view.fit["random"]) and view.exists:
             source = {"reml": " (Patterson and Thompson 1971)", "ml": ""}.get(
@@ -127,6 +129,24 @@ def _tests(results: Results, views: list[View]) -> Iterator[str]:
                 "Independence of irrelevant alternatives was checked with a sandwich form of the specification test "
                 "(Hausman and McFadden 1984)."
             )
+
+
+def _variants(results: Results, views: list[View]) -> Iterator[str]:
+    if by := [results.label(name) for name in dict.fromkeys(each["by"] for each in results.variants) if name]:
+        domains = ", as domains of the whole design" if views[0].fit["design"]["kind"] == "survey" else ""
+        yield f"The analysis was repeated within each level of {series(by)}{domains}."
+        is_tied = any(view.fit["design"]["cluster"] or view.fit["random"] for view in views)
+        yield (
+            "Subgroups were compared by Wald "
+            f"tests{', which allow for the clusters that they share' if is_tied else ''}."
+        )
+    for each in results.variants:
+        verbs = {"keep": "keeps only rows with", "variables": "redefines"}
+        if changes := [
+            f"{verbs[key]} {series(named)}" if named else f"has its own “{key}”"
+            for key, named in each["differences"].items()
+        ]:
+            yield f"The sensitivity analysis “{each['label']}” {series(changes)}."
 
 
 def _interpretation(views: list[View]) -> Iterator[str]:

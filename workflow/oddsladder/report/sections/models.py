@@ -7,7 +7,9 @@ from oddsladder.report.model_view import View
 from oddsladder.report.readings import readings
 from oddsladder.report.sections import diagnostics, estimates, multilevel, predictions
 from oddsladder.report.sections.data import flow_table
+from oddsladder.report.sections.interactions import interaction_blocks
 from oddsladder.report.sections.parallel_lines import parallel_lines_section, search_blocks
+from oddsladder.report.sections.shapes import pairwise_tables, shape_tables
 from oddsladder.results.folder import Results
 
 _WARNINGS = {
@@ -77,16 +79,14 @@ def _preamble(view: View) -> list[Block]:
         )
     source = view.source("data/sample")
     flow, shared = view.results.table(source), view.results.table("data/sample.csv")
-    if flow and (lost := shared[-1]["remaining"] - flow[-1]["remaining"]):
-        blocks.append(
-            Paragraph(
-                (
-                    f"This model drops {numbers.plural(lost, 'further row')}, and is compared only with models on "
-                    "the same rows."
-                ),
-                "note",
-            )
+    if flow and flow != shared:
+        gap = flow[-1]["remaining"] - shared[-1]["remaining"]
+        own = f"{numbers.plural(abs(gap), 'row')} {'more' if gap > 0 else 'fewer'} than the main sample"
+        text = (
+            f"This model has {own if gap else 'a sample of its own'}, and is compared only with models on the same "
+            "rows."
         )
+        blocks.append(Paragraph(text, "note"))
         blocks += folded("This model's sample", [flow_table(flow, source, f"The sample of the {view.title}")])
     return blocks
 
@@ -106,7 +106,7 @@ def _model_blocks(view: View, is_featured: bool) -> list[Block]:
     blocks = _preamble(view)
     if not view.exists:
         return blocks
-    predicted = predictions.prediction_blocks(view) + predictions.effect_blocks(view)
+    predicted = predictions.prediction_blocks(view) + predictions.effect_blocks(view) + interaction_blocks(view)
     is_nominal = view.fit["base"] is not None
     blocks += search_blocks(view) if view.kind.can_search else []
     blocks += predicted if is_nominal else []
@@ -121,4 +121,6 @@ def _model_blocks(view: View, is_featured: bool) -> list[Block]:
     if not is_nominal:
         blocks += predicted if is_featured else folded("Predictions and marginal effects", predicted)
     blocks += folded("Classification against the base rate", diagnostics.classification_blocks(view))
-    return blocks + folded("Tests of whole terms", estimates.term_tests_table(view)) + diagnostics.nominal_blocks(view)
+    blocks += folded("Tests of whole terms", estimates.term_tests_table(view))
+    blocks += folded("Tests of curves and trends", shape_tables(view))
+    return blocks + folded("Each pair of levels", pairwise_tables(view)) + diagnostics.nominal_blocks(view)

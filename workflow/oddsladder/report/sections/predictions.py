@@ -1,13 +1,17 @@
 """What a model predicts: profiles, curves and average marginal effects."""
 
+from collections.abc import Callable
+from functools import partial
+
 from oddsladder.core.markers import AT_MEANS
 from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Paragraph, Table, folded, line
-from oddsladder.report.figures.canvas import BLUE, colours
+from oddsladder.report.figures.canvas import BLUE, Canvas, colours
 from oddsladder.report.figures.panels import Panel, curve_chart
 from oddsladder.report.figures.rows import ChartRow, Mark, interval_chart, share_chart
 from oddsladder.report.model_view import View
+from oddsladder.report.points import contrast_of
 from oddsladder.report.sections.estimates import chart_row, mark
 from oddsladder.report.sections.paging import figures
 from oddsladder.results.folder import grouped
@@ -18,7 +22,7 @@ _PANELS = 4
 _GROUPS = {MEDIAN: ", for a median group", AVERAGED: ", averaged over groups", "": ""}
 
 
-def _drawn(view: View, table: str) -> tuple[list[Row], str]:
+def drawn_rows(view: View, table: str) -> tuple[list[Row], str]:
     """The rows that figures show: averaged over any groups, and for a count its mean."""
     kind, rows = next(reversed(grouped(view.table(table), "groups").items()), ("", []))
     return [row for row in rows if view.kind.has_categories or row["outcome"] == view.fit["outcomes"][0]], _GROUPS[kind]
@@ -58,7 +62,7 @@ def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
 
 
 def _curve_figures(view: View) -> list[Block]:
-    rows, groups = _drawn(view, "curves")
+    rows, groups = drawn_rows(view, "curves")
     is_categorical, outcomes = view.kind.has_categories, list(grouped(rows, "outcome"))
     palette = dict(zip(outcomes, colours(len(outcomes), view.fit["base"] is None), strict=True))
     panels, steps = [], []
@@ -125,19 +129,17 @@ def _by_move(rows: list[Row]) -> list[Row]:
 
 
 def _effects_reading(view: View) -> list[Block]:
-    rows = [row for row in _drawn(view, "effects")[0] if is_clear(row) and row["kind"] == "change"]
+    interacting = grouped(view.table("effects_by"), "term")  # whose average may hide opposite effects
+    rows = [row for row in drawn_rows(view, "effects")[0] if is_clear(row) and row["kind"] == "change"]
+    rows = [row for row in rows if row["term"] not in interacting]
     if not rows or not view.kind.has_categories:
         return []
     row = max(rows, key=lambda each: (round(abs(each["estimate"]), 9), each["outcome"] == view.fit["outcomes"][-1]))
-    reference = view.terms.get(row["term"], {}).get("reference")
-    change = (
-        f"“{row['level']}” rather than {f'“{reference}”' if reference else 'its reference level'}"
-        if row["level"]
-        else "1 rather than 0"
-    )
+    change = contrast_of(view, row) + (f", as an attribute of {row['alternative']}" if row["alternative"] else "")
     return [
         Paragraph(
-            f"Among the categorical predictors, the largest clear difference is for {_moved(view, row)} {change}: "
+            f"Among the categorical predictors{' outside the interactions' if interacting else ''}, the largest clear "
+            f"difference is for {change}: "
             "the probability of "
             f"“{row['outcome']}” is on average {numbers.fixed(100 * abs(row['estimate']), 1)} percentage points "
             f"{'higher' if row['estimate'] > 0 else 'lower'}."
@@ -145,29 +147,29 @@ def _effects_reading(view: View) -> list[Block]:
     ]
 
 
-def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
+def effect_cells(view: View, own: list[Row]) -> list[Cell]:
     times, least = (100, 1) if view.kind.has_categories else (1, 3)
+    if own[0]["reason"]:
+        return [Cell(own[0]["reason"], span=len(own))]
+    return [
+        Cell(
+            numbers.estimate(row, times=times, least=least),
+            numbers.interval(row, times=times, least=least),
+            row["estimate"] and row["estimate"] * times,
+            is_strong=is_clear(row),
+        )
+        for row in own
+    ]
 
-    def cells(own: list[Row]) -> list[Cell]:
-        if own[0]["reason"]:
-            return [Cell(own[0]["reason"], span=len(own))]
-        return [
-            Cell(
-                numbers.estimate(row, times=times, least=least),
-                numbers.interval(row, times=times, least=least),
-                row["estimate"] and row["estimate"] * times,
-                is_strong=is_clear(row),
-            )
-            for row in own
-        ]
 
-    unit = "In percentage points, with" if times == 100 else "With"
+def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
+    unit = "In percentage points, with" if view.kind.has_categories else "With"
     note = (
         f"{unit} {view.level}s. The average change from the reference level, or from 0 to 1; otherwise the average "
         "derivative, per unit."
     )
     header = [line("Predictor", *map(view.outcome_name, view.fit["outcomes"]))]
-    lines = view.term_lines(_by_move(rows), cells, len(view.fit["outcomes"]))
+    lines = view.term_lines(_by_move(rows), partial(effect_cells, view), len(view.fit["outcomes"]))
     return Table(
         f"Average marginal effects on {view.outcome}{_GROUPS[kind]}: {view.title}",
         header,
@@ -177,30 +179,33 @@ def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
     )
 
 
-def _effects_figures(view: View) -> list[Block]:
-    rows, groups = _drawn(view, "effects")
+def effect_charts(
+    view: View, rows: list[Row], labelled: Callable[[Row, list[Mark]], ChartRow], *keys: str
+) -> list[Canvas]:
+    """A panel for each outcome, and a line for each combination of the keys."""
     every = list(grouped(rows, "outcome"))
     palette = dict(zip(every, colours(len(every), view.fit["base"] is None), strict=True))
     outcomes, times = every[view.kind.is_two_level :], 100 if view.kind.has_categories else 1
     axis = f"Change in {'probability, percentage points' if times == 100 else 'the mean'}, with {view.level}"
     pages, parts = [], -(-len(outcomes) // _PANELS)
     for part in range(parts):
-        shown = outcomes[part * len(outcomes) // parts : (part + 1) * len(outcomes) // parts]
-        chart = [
-            chart_row(
-                view,
-                term,
-                level,
-                [
-                    m
-                    for row in own
-                    if row["outcome"] in shown
-                    for m in mark(row, palette[row["outcome"]], shown.index(row["outcome"]), times)
-                ],
-            )
-            for (term, level), own in grouped(_by_move(rows), "term", "level").items()
-        ]
+        shown, chart = outcomes[part * len(outcomes) // parts : (part + 1) * len(outcomes) // parts], []
+        for own in grouped(rows, *keys).values():
+            drawn = [row for row in own if row["outcome"] in shown]
+            marks = [
+                each for row in drawn for each in mark(row, palette[row["outcome"]], shown.index(row["outcome"]), times)
+            ]
+            chart.append(labelled(own[0], marks))
         pages += interval_chart(chart, axis, shown if times == 100 else [""])
+    return pages
+
+
+def _effects_figures(view: View) -> list[Block]:
+    rows, groups = drawn_rows(view, "effects")
+    outcomes = list(grouped(rows, "outcome"))[view.kind.is_two_level :]
+    pages = effect_charts(
+        view, _by_move(rows), lambda row, marks: chart_row(view, row["term"], row["level"], marks), "term", "level"
+    )
     caption = (
         f"Average marginal effects on {view.outcome}{groups}: {view.title}. For a numeric predictor they are per unit."
     )

@@ -3,10 +3,11 @@
 from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.choice import recommendation
-from oddsladder.report.document import Block, Paragraph, Section
+from oddsladder.report.document import Block, Bullets, Paragraph, Section
 from oddsladder.report.findings import finding_blocks
 from oddsladder.report.model_view import View
 from oddsladder.report.sections.parallel_lines import focus_disagreement, verdict
+from oddsladder.report.variant_readings import variant_readings
 from oddsladder.results.folder import Results
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import leading_choices
@@ -30,6 +31,8 @@ def summary_section(results: Results, outcome: str) -> Section:
             is_explained = True
         blocks += finding_blocks(view) if choice["model"] else []
         blocks += _grounds(view, choice)
+        if not number and choice["model"] and (held := variant_readings(view)):
+            blocks += [Paragraph("When the analysis is repeated:"), Bullets(held)]
     if not blocks:
         blocks.append(Paragraph(_opening(views[0], "The", False)))
     for status, fault in (

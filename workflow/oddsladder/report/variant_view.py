@@ -1,0 +1,176 @@
+"""The main findings' estimates as each variant has them, where they can be compared."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from oddsladder.report import numbers
+from oddsladder.report.model_view import View
+from oddsladder.report.points import contrast_of, scale_of, signed, told_outcome, what_moves, worded_effects
+from oddsladder.report.readings import readable
+from oddsladder.results.folder import Results, grouped
+from oddsladder.results.tables import UNCROSSED, Row
+from oddsladder.results.verdicts import caution_about, is_clear, main_choice
+
+_CLEAREST, _MOST_QUANTITIES = 3, 12
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A coefficient of the reported model or, for a variable in several terms, its average effect."""
+
+    term: str
+    level: str
+    equation: str  # empty where one number stands for all
+    is_effect: bool
+    name: str  # in a sentence
+
+
+def quantities_of(view: View) -> list[Quantity]:
+    """Those of the focus, or failing one, of the clearest predictors."""
+    columns, focus = readable(view), view.results.study["focus"]
+    if focus:
+        columns = [rows for rows in columns if view.is_about(rows[0]["term"], focus)]
+    else:
+        ranked = sorted(columns, key=lambda rows: -max(abs(row["statistic"] or 0) for row in rows))
+        clearest = list(dict.fromkeys(rows[0]["term"] for rows in ranked))[:_CLEAREST]
+        columns = [rows for rows in columns if rows[0]["term"] in clearest]
+    found = []
+    for rows in columns:
+        term, level = rows[0]["term"], rows[0]["level"]
+        name = view.label(term) + (f" “{level}”" if level else "")
+        if len(rows) == 1 or rows[0]["slope"] == "parallel":
+            found.append(Quantity(term, level, "", False, name))
+        else:
+            places = {row["equation"]: view.equation_name(row["equation"]) or "Location" for row in rows}
+            found += [
+                Quantity(term, level, each, False, f"{name} ({place[0].lower()}{place[1:]})")
+                for each, place in places.items()
+            ]
+    covered = {name for rows in columns for name in view.terms[rows[0]["term"]]["variables"]}
+    for row in worded_effects(view):
+        if (
+            row["outcome"] == told_outcome(view)
+            and row["term"] not in covered
+            and (row["term"] in focus or not (focus or columns))
+        ):
+            found.append(Quantity(row["term"], row["level"], "", True, contrast_of(view, row)))
+    return found[:_MOST_QUANTITIES]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """A variant beside the main analysis; or with no `variant`, that analysis itself."""
+
+    main: View
+    variant: Row | None = None
+
+    @property
+    def label(self) -> str:
+        return str(self.variant["label"]) if self.variant else "Main analysis"
+
+    @cached_property
+    def view(self) -> View | None:
+        """The same model; or where that is unsound or absent, the one that the variant's own findings would rest on."""
+        if self.variant is None or not self.variant["models"]:
+            return None if self.variant else self.main
+        results: Results = self.main.results.of_variant(self.variant)
+        own = main_choice(results, results.fit(results.models[0])["outcome"])
+        names = [self.main.listed, f"{self.main.listed}/{UNCROSSED}", own[0]["model"] if own else ""]
+        views = [View(results, name) for name in names if name in results.models]
+        if self.variant["kind"] == "subgroup":  # it must be of the same thing
+            views = [each for each in views if _is_alike(each, self.main)]
+        return next((each for each in views if each.exists and not caution_about(each.fit)), None)
+
+    @property
+    def size(self) -> float:
+        return float(self.view.fit["n"] if self.view else (self.variant or {})["rows"])
+
+    @property
+    def why_not(self) -> str:
+        """That it has no model to show."""
+        assert self.variant is not None
+        if refused := self.variant["refused"].get(self.main.listed):
+            return str(refused[0].upper() + refused[1:])
+        if self.main.listed not in self.variant["models"]:
+            return "None of its models has a sound estimate."
+        fit = self.main.results.of_variant(self.variant).fit(self.main.listed)
+        return str(caution_about(fit) or fit["reason"] or "It lacks the outcome level that the others are set against.")
+
+    def rows(self, quantity: Quantity) -> list[Row]:
+        """Several where the variant frees a slope that the main model holds parallel; none where it has no match."""
+        view = self.view
+        if view is None or self._reference(view, quantity) != self._reference(self.main, quantity):
+            return []
+        if quantity.is_effect:
+            rows = [row for row in worded_effects(view) if row["outcome"] == told_outcome(view)]
+            is_same = told_outcome(view) == told_outcome(self.main) or (self.variant or {}).get("kind") != "subgroup"
+            rows = rows if is_same and scale_of(view) == scale_of(self.main) else []
+        else:
+            rows = [row for own in readable(view) for row in own]
+        rows = grouped(rows, "term", "level").get((quantity.term, quantity.level), [])
+        if len(rows) > 1 and rows[0].get("slope") == "parallel":
+            return rows[:1]
+        is_shared = len(rows) == 1 and not rows[0].get("equation")
+        return [row for row in rows if is_shared or not quantity.equation or row["equation"] == quantity.equation]
+
+    @staticmethod
+    def _reference(view: View, quantity: Quantity) -> object:
+        return view.terms.get(quantity.term, {}).get("reference"), view.fit["base"] if quantity.equation else None
+
+    def is_on_scale(self, quantity: Quantity) -> bool:
+        """Whether its number measures what the main analysis's does."""
+        if self.view is None or quantity.is_effect:
+            return self.view is not None
+        likelihoods = {each.fit["form"]["likelihood"] for each in (self.view, self.main)}
+        return self.view.measure == self.main.measure and (self.view.as_ratio or len(likelihoods) == 1)
+
+    def direction(self, quantity: Quantity) -> int | None:
+        """1 or -1 where it is clear, and nowhere clearly the opposite; 0 where it is not; None with no estimate."""
+        rows = [row for row in self.rows(quantity) if row["conf_low"] is not None]
+        signs = {1 if row["estimate"] > 0 else -1 for row in rows if is_clear(row)}
+        return (signs.pop() if len(signs) == 1 else 0) if rows else None
+
+    def number(self, quantity: Quantity, row: Row) -> str:
+        assert self.view is not None
+        return signed(self.view, row) if quantity.is_effect else numbers.estimate(row, self.view.as_ratio)
+
+    def interval(self, quantity: Quantity, row: Row) -> str:
+        assert self.view is not None
+        times, least = scale_of(self.view)
+        return (
+            numbers.interval(row, times=times, least=least)
+            if quantity.is_effect
+            else numbers.interval(row, self.view.as_ratio)
+        )
+
+
+def _is_alike(view: View, main: View) -> bool:
+    if not view.exists:
+        return False
+    same_split = not main.kind.is_two_level or view.fit["outcomes"][0] == main.fit["outcomes"][0]
+    same_kind = (
+        view.fit["form"]["likelihood"] == main.fit["form"]["likelihood"]
+        and view.kind.is_two_level == main.kind.is_two_level
+    )
+    return same_split and same_kind and all(view.fit[key] == main.fit[key] for key in ("outcome", "base"))
+
+
+def measure_of(view: View, quantity: Quantity) -> str:
+    if not quantity.is_effect:
+        return view.kind.measure(view.subject, quantity.equation) or view.measure
+    unit = ", in percentage points," if scale_of(view)[0] == 100 else ""
+    return f"average change in {what_moves(view, told_outcome(view))}{unit}"
+
+
+def groups_of(main: View) -> dict[tuple[str, str], list[Compared]]:
+    """By kind and, for subgroups, their variable."""
+    kinds = grouped(main.results.variants, "kind", "by")
+    return {
+        key: [Compared(main, variant) for variant in own]
+        for key, own in sorted(kinds.items(), key=lambda each: each[0][0] != "subgroup")
+    }
+
+
+def reported_view(results: Results, outcome: str) -> View | None:
+    chosen = main_choice(results, outcome) if results.variants else None
+    return View(results, chosen[0]["model"]) if chosen and chosen[0]["model"] else None
