@@ -40,7 +40,7 @@ REFUSED = {
     "title: " + "[" * 100_000: "nesting|nested",
     "title: " + "[" * 30 + "]" * 30: "nested deeper",
     "title: " + "x" * 1_000_001: "at most 1,000,000 bytes",
-    "keep: ['" + "+".join("x" * 500) + "']": "nested deeper",
+    "keep: ['" + "^".join("x" * 150) + "']": "nested deeper",
     BOMB: "expands to more",
 }
 

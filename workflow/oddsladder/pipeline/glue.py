@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
@@ -19,10 +19,11 @@ from oddsladder.pipeline.layout import STATE, relative
 from oddsladder.pipeline.plan import JobId, Plan, Request, refitted
 from oddsladder.pipeline.planning import StoredPlan, open_request, plan_path
 from oddsladder.pipeline.run import Run, holding
-from oddsladder.pipeline.running import Order, run_apart, run_job
+from oddsladder.pipeline.running import Order, run_job
 from oddsladder.pipeline.snakemake_internals import Invocation, skip_backups
 from oddsladder.pipeline.sources import written_sources
 from oddsladder.pipeline.steps import key_of
+from oddsladder.pipeline.worker import Workers
 from oddsladder.results.files import write_json
 from oddsladder.results.tables import model_tables
 from oddsladder.spec.load import config_as_file
@@ -51,6 +52,7 @@ class Glue:
             say(explain(refusal, "The module's config" if how.is_module else file.name))
             sys.exit(2)
         self.layout, self.plan_path = self.run.layout, plan_path(self.file)
+        self._workers = self._held.enter_context(closing(Workers(self.run)))
         skip_backups(self._is_output)
 
     def _open(self) -> Run:
@@ -166,13 +168,8 @@ class Glue:
         }
         made = {name: str(path) for name, path in outputs.items()}
         order = Order(job_id(step, wildcards), handed, made, str(log[0]), threads)
-        if (
-            self.how.is_scheduler
-            and self.how.cores > threads
-            and resources.is_long(self.plan.for_job(order.job), order.job)
-        ):
-            run_apart(self.run, order)
-        else:
+        has_room = self.how.is_scheduler and self.how.cores > threads
+        if not (has_room and self._workers.take(order, resources.workers(self.plan, order.job, self.how.cores))):
             run_job(self.run, order)
 
     def start(self) -> None:

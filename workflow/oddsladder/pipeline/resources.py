@@ -6,7 +6,7 @@ from oddsladder.pipeline.plan import RESAMPLES_PER_JOB, JobId, Plan
 
 _MOST_THREADS = 8
 _LARGE_CELLS = 2_000_000  # rows times parameters, from which a job gains from more threads
-_LONG_CELLS = 100_000
+_LONG_CELLS, _MANY_JOBS = 100_000, 24
 
 
 def _cells(plan: Plan, model: str | None) -> int:
@@ -28,14 +28,23 @@ def threads(plan: Plan, job: JobId, cores: int) -> int:
     return min(max(cores // len(costly), 1), _MOST_THREADS)
 
 
-def is_long(plan: Plan, job: JobId) -> bool:
+def workers(plan: Plan, job: JobId, cores: int) -> int:
+    """How many processes besides the run's own may be busy with such jobs, since threads share one lock."""
+    own = plan.for_job(job)
+    if _is_long(own, job):
+        return cores
+    is_one_of_many = len(plan.variants) * len(plan.models) >= _MANY_JOBS and job.model not in own.facts.samples
+    return min(cores - 1, _MOST_THREADS) if job.step == "variant_model" and is_one_of_many else 0
+
+
+def _is_long(plan: Plan, job: JobId) -> bool:
     """Whether it holds the interpreter's lock for seconds, beside other jobs that do."""
     if job.model is None:
         return False
     if job.step == "bootstrap":
         return len(plan.batches(job.model)) > 1
     integrated = [name for name, spec in plan.models.items() if spec.random and "points" in spec.kind.keys]
-    is_integrating = job.step in ("fit", "parallel_lines", "stability") and job.model in integrated
+    is_integrating = job.step in ("fit", "parallel_lines", "stability", "variant_model") and job.model in integrated
     return is_integrating and len(integrated) > 1 and _cells(plan, job.model) > _LONG_CELLS
 
 

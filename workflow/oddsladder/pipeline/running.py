@@ -1,15 +1,12 @@
 """Runs one job: its script, its log, its line of progress, and the putting in place of its files."""
 
-import json
 import runpy
-import subprocess
-import sys
 import threading
 import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -109,12 +106,3 @@ def _reporting_progress(title: str) -> Iterator[None]:
     finally:
         finished.set()
         progress.listener.reset(token)
-
-
-def run_apart(run: Run, order: Order) -> None:
-    """In a process of its own, which has a core to itself."""
-    command = [sys.executable, "-P", "-m", "oddsladder.pipeline.worker", str(run.plan.file), str(run.layout.root)]
-    done = subprocess.run(command, input=json.dumps(asdict(order)), stdout=subprocess.PIPE, text=True, check=False)
-    if done.returncode:
-        run.failures.append(json.loads(done.stdout or "null") or f"The step '{order.job}' was stopped.")
-        raise RuntimeError(run.failures[-1])
