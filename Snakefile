@@ -22,6 +22,7 @@ rule all:
 
 
 include: "workflow/rules/data.smk"
+include: "workflow/rules/imputation.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/variants.smk"
 include: "workflow/rules/report.smk"

@@ -1,5 +1,6 @@
 """Times each fit beside its fastest peer, from a data frame in memory to estimates with standard errors."""
 
+import math
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,9 @@ import oddsladder
 from harness import HERE, best_time, is_chosen, parser, workload
 
 LEVELS = {"authority": [], "school": [], "cohort": []}
-R_PEERS = ("clm", "clm_nominal", "lrm", "clmm", "zeroinfl", "lmer")
+R_PEERS = ("clm", "clm_nominal", "lrm", "clmm", "zeroinfl", "lmer", "mice", "svyglm")
+CROSSED = {"random": {"rater": [], "item": []}, "groups": "crossed"}
+FAY = {"weight": "w", "replicates": {"columns": "w1..w80", "method": "fay", "rho": 0.5}}
 # name, workload, keys, peers, the ratio to reach
 LINES = [
     ("binary", "registry", {"family": "binary"}, ["Logit"], 2),
@@ -50,13 +53,17 @@ LINES = [
         None,
     ),
     ("multilevel multinomial", "areas", {"family": "multinomial", "random": {"area": []}}, [], None),
+    ("20 imputations, pooled ordered", "holes", {"family": "ordered", "impute": 20}, ["mice"], 30),
+    ("binary, 80 replicates", "replicates", {"family": "binary", "design": FAY}, ["svyglm"], 30),
+    ("crossed ordered", "crossed", {"family": "ordered", **CROSSED}, ["clmm"], 100),
+    ("crossed binary", "crossed", {"family": "binary", **CROSSED}, ["GPBoost", "GPBoost_iterative"], 2),
 ]
 
 
 def our_fit(frame: object, predictors: list[str], keys: dict[str, object]) -> float:
     fit = oddsladder.fit(frame, "y", predictors, **keys)
     assert fit.coefficients["std_error"].notna().all()
-    return fit.loglik
+    return math.nan if fit.loglik is None or "design" in keys else fit.loglik
 
 
 def main() -> None:
@@ -86,7 +93,7 @@ def main() -> None:
         beside = (
             (
                 f"{peer} | {theirs:.3g} | {theirs / seconds:.1f}× | {f'{goal}×' if goal else ''} | "
-                f"{loglik - their_loglik:.0e}"
+                f"{'' if math.isnan(loglik) else format(loglik - their_loglik, '.0e')}"
             )
             if timed
             else "| | | |"

@@ -2,11 +2,12 @@
 
 import argparse
 import os
-import runpy
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import workloads
 
 HERE = Path(__file__).resolve().parent
 
@@ -15,7 +16,6 @@ def parser(description: str) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("only", nargs="*", help="run only the lines whose name contains one of these")
     arguments.add_argument("--seed", type=int, default=101)
-    arguments.add_argument("--workloads", type=Path, default=HERE.parents[1] / "shared" / "workloads.py")
     arguments.add_argument("--rscript", default="Rscript")
     if {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"} & os.environ.keys():
         arguments.error("unset OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE for this command: they slow every side down")
@@ -27,7 +27,7 @@ def is_chosen(name: str, options: argparse.Namespace) -> bool:
 
 
 def workload(name: str, options: argparse.Namespace) -> Any:
-    return runpy.run_path(str(options.workloads))["make"](name, options.seed)
+    return workloads.make(name, options.seed)
 
 
 def best_time(work: Callable[[], Any], most: int = 7, budget: float = 6.0) -> tuple[float, Any]:

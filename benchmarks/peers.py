@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -34,13 +35,16 @@ def xlogit_fit(frame: pd.DataFrame) -> float:
     return model.loglikelihood
 
 
-def gpboost_fit(frame: pd.DataFrame) -> float:
+def gpboost_fit(peer: str, frame: pd.DataFrame) -> float:
     from gpboost import GPModel
 
     is_linear = "school" in frame
-    groups = frame[["authority", "school", "cohort"] if is_linear else ["area"]].to_numpy()
+    groups = frame[
+        ["authority", "school", "cohort"] if is_linear else list(frame.filter(["area", "rater", "item"]))
+    ].to_numpy()
+    method = "iterative" if peer == "GPBoost_iterative" else "cholesky"
     model = GPModel(
-        group_data=groups, likelihood="gaussian" if is_linear else "bernoulli_logit", matrix_inversion_method="cholesky"
+        group_data=groups, likelihood="gaussian" if is_linear else "bernoulli_logit", matrix_inversion_method=method
     )
     model.fit(y=frame["y"].to_numpy(float) if is_linear else (frame["y"] > 0).to_numpy(float), X=design(frame))
     model.get_coef(std_err=True)
@@ -50,5 +54,5 @@ def gpboost_fit(frame: pd.DataFrame) -> float:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     peer, data = sys.argv[1], pd.read_csv(sys.argv[2])
-    fit = {"xlogit": xlogit_fit, "GPBoost": gpboost_fit}.get(peer, lambda frame: statsmodels_fit(peer, frame))
+    fit = xlogit_fit if peer == "xlogit" else partial(gpboost_fit if "GPBoost" in peer else statsmodels_fit, peer)
     print(*best_time(lambda: fit(data)))

@@ -23,6 +23,7 @@ def main(job: Job) -> None:
         "models.csv": comparison.model_rows(fits),
         "lr_tests.csv": comparison.lr_test_rows(fits),
         "recommendation.csv": choices,
-        "study.json": analysis.model_dump(include={"focus", "randomised", "primary"}) | {"labels": labels},
+        "study.json": analysis.model_dump(include={"focus", "randomised", "primary"})
+        | {"labels": labels, "imputes": analysis.impute.is_pooled or bool(analysis.impute.column)},
     }
     job.save_files(files, "folder" if job.id.variant else "")

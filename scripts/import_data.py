@@ -12,6 +12,7 @@ _IGNORED = b"""\
 /crosstabs/
 /data/
 /figures/
+/imputation/
 /models/
 /variants/
 """

@@ -72,3 +72,38 @@ def thin(seed, rows=200, bend=0.0):
     bars = np.array([-1.6, -0.5, 0.5, 1.6]) - np.outer(a, np.linspace(-bend, bend, 4))
     y = ((0.3 * a + 0.7 * b + rng.logistic(size=rows))[:, None] > bars).sum(axis=1)
     return pd.DataFrame({"y": y, "a": a, "b": b, "c": c, "w": rng.uniform(0.5, 2, rows), "site": np.arange(rows) % 20})
+
+
+def with_holes(rows=600, seed=0):
+    """`x` and `g` are missing at random: more often where `y` is high."""
+    frame, rng = people(rows, seed), np.random.default_rng([seed, 1])
+    lost = rng.random((2, rows)) < expit(frame["y"].to_numpy() - 4)
+    return frame.assign(x=frame["x"].mask(lost[0]), g=frame["g"].mask(lost[1]))
+
+
+def stacked(times=5):
+    """As another program would store it: the original rows as 0, then each completed copy."""
+    frame, whole, rng = with_holes(), people(), np.random.default_rng(2)
+    copies = [
+        frame.fillna({"x": whole["x"] + rng.normal(0, 0.7, 600).round(3), "g": pd.Series(rng.permutation(whole["g"]))})
+        for _ in range(times)
+    ]
+    return pd.concat([each.assign(copy=at) for at, each in enumerate([frame, *copies])], ignore_index=True)
+
+
+def designed():
+    """With replicate weights, a second stage and population sizes, crossed items, and matched sets of five."""
+    frame, rng = people(), np.random.default_rng(3)
+    factors = rng.choice([0.5, 1.5], (24, 40))[:, frame["group"]]
+    item = rng.integers(25, size=600)
+    return frame.assign(
+        **{f"r{at}": frame["w"] * own for at, own in enumerate(factors, 1)},
+        **{f"h{at}": frame["w"] * (2 * own - 1) for at, own in enumerate(factors, 1)},
+        more=frame["visits"] * (1 + item % 4),
+        house=frame.groupby("group").cumcount() % 3,
+        groups=8 + frame["region"],
+        houses=4 + frame["group"] % 5,
+        item=item,
+        rating=np.digitize(frame["score"] + rng.normal(0, 0.8, 25)[item], [-1, 0, 1]),
+        set=np.arange(600) // 5,
+    )

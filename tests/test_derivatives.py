@@ -16,7 +16,7 @@ from oddsladder.families.linear.mixed import LinearMixed
 from oddsladder.inference.prediction.effects import effect_rows
 from oddsladder.inference.prediction.profiles import profile_rows
 from oddsladder.inference.variance.estimator import Linearised
-from simulated import CHOICE, MODELS, choices, people
+from simulated import CHOICE, MODELS, choices, designed, people
 
 
 def numerical(function, theta, step=1e-5):
@@ -106,3 +106,13 @@ def test_large_counts_keep_their_digits(alpha):
     steps = alpha * np.arange(30_000)
     exact = [np.log1p(steps).sum(), (steps / (1 + steps)).sum(), (steps / (1 + steps) ** 2).sum()]
     assert _large_rising(np.array([30_000.0]), alpha)[:, 0] == approx(exact, rel=1e-8)
+
+
+@pytest.mark.parametrize("name", ["ordered probit", "generalized", "multinomial", "negative_binomial plain", "linear"])
+def test_crossed_gradient(name):
+    slopes = [] if name == "multinomial" else ["x"]
+    fitted = fit_named(name, designed(), random={"group": slopes, "item": []}, groups="crossed")._fitted.estimate
+    crossed, theta = Marginal(fitted.model, 1), nearby(fitted.theta)
+    assert crossed.evaluate(theta).gradient == approx(
+        numerical(lambda each: crossed.evaluate(each).value, theta), abs=2e-4
+    )

@@ -161,3 +161,11 @@ report: {exports: []}
     page = (tmp_path / "reports/analysis.html").read_text(encoding="utf-8")
     line = next(line for line in page.splitlines() if "time, mean (SD)" in line)
     assert "c against its sources" in page and f">{kept['time'].isna().sum()}</td></tr>" in line
+
+
+def test_a_stray_code_in_a_new_row_does_not_enter_a_score():
+    frame = people().assign(a=lambda own: own["n"], b=lambda own: own["d"])
+    fit = oddsladder.fit(frame, "y", ["total"], variables={"total": {"sum": ["a", "b"]}})
+    assert fit.predict(pd.DataFrame({"a": [0], "b": [3]}))["note"][0] == ""
+    with pytest.raises(Refusal, match="'a' holds 77"):
+        fit.predict(pd.DataFrame({"a": [1, 77], "b": [1, 1]}))

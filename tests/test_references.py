@@ -75,7 +75,7 @@ def test_survey_subpopulation():
 @pytest.mark.parametrize(("name", "keys"), [("survey", SURVEY), ("weights", {"design": {"weight": "w"}})])
 def test_rao_scott(name, keys):
     sample = fit_named("ordered logit", **keys)._fitted.estimate.model.sample
-    test, pearson, _ = crosstabs(units_of(sample, "y", ("g",), "categories", None), None, 0)[1]
+    test, pearson, _ = crosstabs([units_of(sample, "y", ("g",), "categories", None)], None, 0)[1]
     assert [test[key] for key in ("statistic", "df", "df2", "p_value")] == approx(R["rao_scott"][name], rel=1e-6)
     assert np.isnan(pearson["statistic"]) and pearson["reason"]
 

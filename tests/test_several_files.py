@@ -173,3 +173,36 @@ report: {exports: []}
     assert result(tmp_path, "models/mixed/fit.json")["design"]["kind"] == "independent"
     wide.reset_index().assign(person=1).to_csv(tmp_path / "data.csv", index=False)
     assert "more than one row for person 1" in command(tmp_path, "check", "analysis.yaml", status=2)
+
+
+def test_labelled_keys_match_by_meaning(tmp_path):
+    def save(name, columns, labels):
+        pyreadstat.write_dta(pd.DataFrame(columns), tmp_path / name, variable_value_labels={"land": labels})
+        return str(tmp_path / name)
+
+    first = save("a.dta", {"land": [1, 2]}, {1: "Chile", 2: "Peru"})
+    other = save("b.dta", {"land": [1, 2, 3], "w": [10, 20, 30]}, {1: "Bolivia", 2: "Chile", 3: "Peru"})
+    assert list(oddsladder.read(first, merge=other, key="land")["w"]) == [20, 30]
+    with pytest.raises(Refusal, match="1 means 'Chile'"):
+        oddsladder.read(first, merge=save("c.dta", {"land": [1], "w": [5]}, {1: "Fiji"}), key="land")
+
+
+def test_keys_with_decimals(tmp_path):
+    paths = files(tmp_path, a={"id": ["1.10", "1.1", "0.1"]}, b={"id": ["1.1", "0.1"], "w": [5, 6]})
+    assert list(oddsladder.read(paths["a"], merge=paths["b"], key="id")["w"]) == approx([np.nan, 5, 6], nan_ok=True)
+    pd.DataFrame({"id": np.float32([0.1, 1.1]), "v": [1, 2]}).to_stata(tmp_path / "c.dta", write_index=False)
+    assert list(oddsladder.read(paths["b"], merge=str(tmp_path / "c.dta"), key="id")["v"]) == [2, 1]
+
+
+def test_each_merged_file_may_have_its_own_key(tmp_path):
+    paths = files(
+        tmp_path, a={"home": [2, 1, 2]}, b={"home": [1, 2], "town": ["x", "y"]}, c={"town": ["y", "x"], "w": [7, 8]}
+    )
+    merged = oddsladder.read(paths["a"], merge=[paths["b"], {"path": paths["c"], "key": "town"}], key="home")
+    assert list(merged["w"]) == [7, 8, 7]
+
+
+def test_text_that_spells_a_missing_code_of_another_part(tmp_path):
+    first = labelled(tmp_path, "a.sav", [2, 1, 9], {1: "Never", 2: "Daily", 9: "Moved"}, missing_ranges={"q": [9]})
+    stacked = oddsladder.read(append=[first, files(tmp_path, b={"q": ["Daily", "Moved", "Never"]})["b"]])["q"]
+    assert list(stacked.cat.categories) == ["Never", "Daily"] and list(stacked.cat.codes) == [1, 0, -1, 1, -1, 0]

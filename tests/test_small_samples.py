@@ -11,12 +11,13 @@ from scipy import optimize, stats
 import oddsladder
 from helpers import fit_named, lead_of, row_of
 from oddsladder import Refusal
+from oddsladder.core.arrays import generator
 from oddsladder.engine.likelihood import Likelihood
 from oddsladder.engine.solve import solve
 from oddsladder.inference.parallel_lines.selective import searched_intervals
 from oddsladder.inference.variance.estimator import Inferred
 from oddsladder.inference.variance.reference import Reference
-from oddsladder.inference.variance.resampling import generator, resample
+from oddsladder.inference.variance.resampling import resample
 from simulated import ROOT, people, thin
 
 R = json.loads((ROOT / "tests/references/r.json").read_text())

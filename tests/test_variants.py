@@ -5,6 +5,8 @@ import shutil
 import numpy as np
 import pytest
 from pytest import approx
+from statsmodels.formula.api import ols
+from statsmodels.stats.oneway import anova_generic
 
 import oddsladder
 from helpers import command, outputs, result, rewrite, row_of, run, start
@@ -109,7 +111,7 @@ def test_a_subgroup_that_cannot_be_fitted_is_a_result(tmp_path):
 
 
 def test_a_finding_that_does_not_hold(tmp_path):
-    run(start(tmp_path, ORDERED + "variants:\n  few: {keep: [group == 2]}\n  turned: {variables: {x: {from: -x}}}\n"))
+    run(start(tmp_path, ORDERED + "variants:\n  few: {keep: [time > 1.93]}\n  turned: {variables: {x: {from: -x}}}\n"))
     assert "does not hold throughout: its direction is reversed in “turned” and is not settled in “few”" in page(
         tmp_path
     )
@@ -152,3 +154,43 @@ def test_diff_leads_with_conclusions_and_passes_over_noise(tmp_path):
     )
     noise = next(line for line in lines if line.startswith("  z: "))
     assert "-> -" in noise and "within noise" in noise and "flipped" not in noise
+
+
+def test_what_estimates_something_else_neither_confirms_nor_reverses(tmp_path):
+    variants = """\
+variants:
+  nominal: {models: {m: {family: multinomial, base: 4}}}
+  mirrored: {variables: {y: {from: 5 - y}}}
+  curved: {predictors: ["spline(x, 4)", d, g]}
+  tenths: {variables: {x: {from: x * 10}}}
+"""
+    run(start(tmp_path, ORDERED + variants))
+    text = page(tmp_path)
+    assert "holds in both sensitivity analyses with a comparable estimate" in text and "reversed" not in text
+    assert "In “nominal”, which estimates something else, a higher value of x goes with lower odds of “1”" in text
+    assert (
+        "“mirrored”, which estimates something else, a higher value of x goes with a shift in y towards its l" in text
+    )
+    assert "runs from" not in text
+
+    shutil.copytree(tmp_path / "results", tmp_path / "before")
+    rewrite(tmp_path, ORDERED + variants.replace("x * 10", "time"))
+    run(tmp_path)
+    assert "in 'tenths', x: clearly positive -> not settled" in command(tmp_path, "diff", "before", "results")
+
+
+def test_linear_subgroups_are_compared_as_welch_would(tmp_path):
+    frame = people(90).assign(site=np.repeat(["a", "b", "c", "tiny"], [60, 17, 10, 3]))
+    analysis = "data: data.csv\noutcome: score\npredictors: [x]\nby: site\nmodels: {m: {family: linear}}\n"
+    run(start(tmp_path, analysis + "report: {exports: []}", frame))
+    fits = [ols("score ~ x", own).fit() for _, own in frame[:87].groupby("site")]
+    sizes = np.array([fit.df_resid + 1 for fit in fits])
+    means, variances = [fit.params["x"] for fit in fits], sizes * [fit.bse["x"] ** 2 for fit in fits]
+    welch, (row,) = anova_generic(np.array(means), variances, sizes), result(tmp_path, "comparison/subgroup_tests.csv")
+    assert (row["statistic"], row["p_value"], row["subgroups"]) == approx((welch.statistic, welch.pvalue, 3))
+
+
+def test_a_variable_in_several_terms_has_one_test(tmp_path):
+    run(start(tmp_path, ORDERED.replace("[x, d, g]", "[x*d]") + "by: g"))
+    row = next(row for row in result(tmp_path, "comparison/subgroup_tests.csv") if row["term"] == "(all terms of x)")
+    assert row["df"] == 4 and f"differs by g (χ²(4) = {row['statistic']:.2f}" in page(tmp_path)

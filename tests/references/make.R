@@ -1,5 +1,5 @@
 # Writes r.json from R's packages, on the data of tests/simulated.py. Run it in this folder, after:
-#   python -c "import sys; sys.path[:0] = ['..']; import simulated as s; s.people().to_csv('people.csv', index=False); s.choices().to_csv('choices.csv', index=False)"
+#   python -c "import sys; sys.path[:0] = ['..']; import simulated as s; [getattr(s, name)().to_csv(name + '.csv', index=False) for name in ('people', 'choices', 'stacked', 'designed')]"
 suppressMessages({library(ordinal); library(VGAM); library(survival); library(lme4); library(survey)})
 d <- read.csv("people.csv")
 d$o <- factor(d$y, ordered = TRUE)
@@ -84,4 +84,38 @@ m <- logistf::logistf(I(y > 2 | d == 1) ~ x + d, few)
 out$firth <- lapply(list(estimate = coef(m), std_error = sqrt(diag(vcov(m))), conf_low = m$ci.lower, conf_high = m$ci.upper, p_value = m$prob), function(v) unname(v[2:3]))
 m <- clm(o ~ x + d, data = few)
 out$profile <- list(conf_low = unname(confint(m)[, 1]), conf_high = unname(confint(m)[, 2]), p_value = drop1(m, test = "Chisq")[2:3, "Pr(>Chi)"])
+
+copies <- split(read.csv("stacked.csv"), ~copy)[-1]
+fits <- function(formula) mice::as.mira(lapply(copies, function(each) lm(formula, each)))
+row <- mice::pool(fits(score ~ x + d + g))$pooled[2, ]
+out$pooled <- list(estimate = row$estimate, std_error = sqrt(row$t), df = row$df, missing_information = row$fmi)
+logits <- function(formula) lapply(copies, function(each) glm(formula, binomial, each, epsilon = 1e-13))
+out$d1 <- unname(mitml::testModels(logits(y > 1 ~ x + d + g), logits(y > 1 ~ x + d), method = "D1")$test[1, 1:4])
+
+e <- read.csv("designed.csv")
+# svyglm has a variable of its own called g.
+s <- transform(e, kind = g, g = NULL)
+surveyed <- function(name, design) {
+  m <- svyglm(I(y > 1) ~ x + d + kind, design, family = quasibinomial, epsilon = 1e-13)
+  keep(name, 0, coef(m), vcov(m), "x")
+}
+replicated <- function(columns = "^r[0-9]+$", ...) svrepdesign(data = s, weights = ~w, repweights = columns, mse = TRUE, ...)
+surveyed("replicates brr", replicated("^h[0-9]+$", type = "BRR"))
+surveyed("replicates fay", replicated(type = "Fay", rho = 0.5))
+surveyed("replicates jackknife", replicated(type = "JK1", scale = 23 / 24))
+surveyed("replicates bootstrap", replicated(type = "other", scale = 1 / 24, rscales = 1))
+surveyed("replicates sdr", replicated(type = "successive-difference"))
+surveyed("one stage", svydesign(~group, strata = ~region, fpc = ~groups, weights = ~w, data = s))
+surveyed("two stages", svydesign(~ group + house, strata = ~region, fpc = ~ groups + houses, weights = ~w, data = s))
+plain("matched", clogit(y > 2 ~ x + d + g + strata(set), e, method = "exact"))
+plain("crossed ordered", clmm(factor(rating) ~ x + d + g + (1 | group) + (1 | item), data = e, control = list(gradTol = 1e-8)))
+crossed <- list(binary = list("I(rating > 0)", binomial), poisson = list("visits", poisson), negative_binomial = list("more", glmmTMB::nbinom2))
+for (name in names(crossed)) {
+  m <- glmmTMB::glmmTMB(reformulate(c("x + d + g + (1 | item)", if (name == "negative_binomial") "(1 | group)" else "(1 + x | group)"), crossed[[name]][[1]]), e, crossed[[name]][[2]])
+  keep(paste("crossed", name), logLik(m), fixef(m)$cond, vcov(m)$cond, "x")
+}
+for (method in c("ml", "reml")) {
+  m <- lmer(rating ~ x + d + g + (1 + x | group) + (1 | item), e, REML = method == "reml", control = lmerControl(optimizer = "bobyqa"))
+  keep(paste("crossed linear", method), logLik(m), fixef(m), vcov(m), "x")
+}
 jsonlite::write_json(out, "r.json", digits = 12, auto_unbox = TRUE, pretty = TRUE)

@@ -20,7 +20,9 @@ from oddsladder.data.names import Names
 from oddsladder.data.readers.frames import ATTRIBUTE, Frame
 from oddsladder.data.selection import Selection, wanted_for
 from oddsladder.data.variable import Variable
-from oddsladder.engine.build import build_model
+from oddsladder.engine.build import build_models
+from oddsladder.imputation.chain import completions, roughly_completed
+from oddsladder.imputation.plan import with_holes
 from oddsladder.inference.fitted import Fitted
 from oddsladder.inference.prediction.new_rows import predict_rows
 from oddsladder.inference.prediction.profiles import profile_values
@@ -94,11 +96,15 @@ def fit(frame: pd.DataFrame, outcome: str, predictors: Iterable[str], family: st
     with threads.using():
         dataset = Dataset(source, study, "the data frame", scales_of(study, [spec]))
         dataset.check_declared()
-        model = build_model(Selection(dataset, wanted_for(dataset, spec), spec).sample(), spec)
+        selection = Selection(dataset, wanted_for(dataset, spec), spec)
+        sample = with_holes(selection, selection.sample(), [spec])
+        if sample.holes:
+            build_models(roughly_completed(sample), spec)  # so that a refusal comes before the chains
+        models = build_models(completions(sample, study), spec)
         if study.profiles:
             dataset.check_profiles()
-            profile_values(model, study.profiles)
-        return Fit(Fitted.of(model, study))
+            profile_values(models, study.profiles)
+        return Fit(Fitted.of(models, study, sample))
 
 
 class Fit:
@@ -110,7 +116,8 @@ class Fit:
         solution = fitted.estimate.solution
         self.status: str = solution.status
         self.reason: str = in_words(solution.reasons, fitted.estimate.model.spec)
-        self.loglik: float = solution.loglik * fitted.estimate.model.design.weight_scale
+        is_pooled = len(fitted.estimate.fits) > 1
+        self.loglik: float | None = None if is_pooled else solution.loglik * fitted.estimate.model.design.weight_scale
 
     @property
     def summary(self) -> Row:

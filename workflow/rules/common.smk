@@ -63,12 +63,24 @@ def sample_of(model):
     }
 
 
+def completed_sample(model):
+    return sample_of(model) | {"fills": plan().imputations(model)}
+
+
+def sample_with_holes(wildcards):
+    return sample_of(wildcards.get("model"))
+
+
+def shared_sample(wildcards):
+    return completed_sample(None)
+
+
 def model_sample(wildcards):
-    return sample_of(wildcards.model)
+    return completed_sample(wildcards.model)
 
 
 def tabulated_sample(wildcards):
-    return sample_of(plan().facts.choice_model)
+    return completed_sample(plan().facts.choice_model)
 
 
 def bootstrap_batches(wildcards):
@@ -113,7 +125,7 @@ def variant_models(wildcards):
 def every_variant(wildcards):
     """With the main analysis's samples and fits, which the variants are set against."""
     own = [f"{layout.model(name)}/{file}" for name in plan().models for file in ("state.json", "coefficients.csv")]
-    samples = [file for owner in plan().facts.samples for file in sample_of(owner).values()]
+    samples = [file for owner in plan().facts.samples for file in (*sample_of(owner).values(), *plan().imputations(owner))]
     return [*own, *samples, *plan().contents]
 
 

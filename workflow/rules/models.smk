@@ -101,6 +101,7 @@ rule effects:
         predictions=model_table("predictions"),
         curves=model_table("curves"),
         focus=model_table("focus"),
+        complete_cases=model_table("complete_cases"),
     log:
         f"{LOGS}/effects/{{model}}.log",
     wildcard_constraints:

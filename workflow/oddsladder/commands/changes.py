@@ -9,6 +9,7 @@ from oddsladder.core.errors import listing
 from oddsladder.core.significance import two_sided
 from oddsladder.report import numbers
 from oddsladder.report.model_view import CONSTANTS, View
+from oddsladder.report.variant_view import Compared, quantities_of, reported_view
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import SIGNIFICANCE, allowing_for_search, is_clear, lead_test, leading_choices
@@ -17,6 +18,7 @@ HOW_TESTED = (
     "Each change is tested against both standard errors, as if the two samples were independent. Where they share "
     "rows, a smaller change could be real."
 )
+_DIRECTIONS = {1: "clearly positive", -1: "clearly negative", 0: "not settled", None: "no estimate"}
 _KEYS = {
     "coefficients": ("term", "level", "equation"),
     "variances": ("group", "term", "level", "equation", "with", "with_level", "with_equation"),
@@ -114,12 +116,25 @@ def conclusion_changes(old: Results, new: Results, outcomes: list[str]) -> Itera
         yield from test_change("the test of parallel lines", lead_test(tested[0]), lead_test(tested[1]))
         if was["model"] and is_now["model"]:
             yield from _finding_changes(View(old, was["model"]), View(new, is_now["model"]))
+    if (first := reported_view(old, outcomes[0])) and (second := reported_view(new, outcomes[1])):
+        yield from _variant_changes(first, second)
     tests = [grouped(each.table("comparison/subgroup_tests.csv"), "model", "term", "by") for each in (old, new)]
     for (model, term, by), rows in tests[1].items():
         if now and model == (view := View(new, now[0]["model"])).listed and _is_of_interest(view, term):
             yield from test_change(
                 f"the test that {term} differs by {by}", tests[0].get((model, term, by), [None])[0], rows[0]
             )
+
+
+def _variant_changes(old: View, new: View) -> Iterator[str]:
+    """Of the directions that the findings quote from sensitivity analyses and other outcomes."""
+    before = {each["name"]: Compared(old, each) for each in old.results.variants if each["kind"] != "subgroup"}
+    shared = [quantity for quantity in quantities_of(new) if quantity in quantities_of(old)]
+    for variant in [each for each in new.results.variants if each["name"] in before]:
+        for quantity in shared:
+            ways = [each.direction(quantity) for each in (before[variant["name"]], Compared(new, variant))]
+            if ways[0] != ways[1]:
+                yield f"in '{variant['name']}', {quantity.name}: " + " -> ".join(_DIRECTIONS[way] for way in ways)
 
 
 def _is_of_interest(view: View, term: str) -> bool:

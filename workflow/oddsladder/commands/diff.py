@@ -75,10 +75,10 @@ def _own_keys(manifest: Row, model: str) -> Row:
 
 
 def _inputs(first: Row, second: Row) -> Iterator[str]:
-    before, now = ({each["sha256"]: each["file"] for each in files_read(manifest)} for manifest in (first, second))
-    if before.keys() != now.keys():
+    before, now = ([(each["file"], each["sha256"]) for each in files_read(manifest)] for manifest in (first, second))
+    if sorted(sha for _, sha in before) != sorted(sha for _, sha in now):
         own = (
-            [f"{file} ({sha[:12]})" for sha, file in ours.items() if sha not in theirs]
+            [f"{file} ({sha[:12]})" for file, sha in ours if (file, sha) not in theirs]
             for ours, theirs in ((before, now), (now, before))
         )
         yield "data: " + " -> ".join(listing(files or ["none"], 50) for files in own)

@@ -12,7 +12,8 @@ from oddsladder.core.errors import Refusal, listing
 from oddsladder.data.dataset import for_new_rows
 from oddsladder.data.readers import open_source
 from oddsladder.data.stored_sample import load_sample
-from oddsladder.engine.build import build_model
+from oddsladder.engine.build import build_models
+from oddsladder.imputation.stored import load_completions
 from oddsladder.inference.fitted import Fitted
 from oddsladder.inference.prediction.new_rows import predict_rows
 from oddsladder.results.files import csv_text, read_json, write_bytes
@@ -28,8 +29,11 @@ def _restore(results: Results, analysis: Analysis, model: str) -> Fitted:
     own = f"models/{listed}/data"
     folder = results.folder / (own if f"{own}/sample.csv" in results.current else "data")
     sample = load_sample(folder / "analysis.parquet", folder / "variables.json", folder / "sample.csv")
-    built = build_model(sample, analysis.complete(analysis.listed_models[listed]))
-    return Fitted.restore(built, analysis, read_json(results.folder / "models" / model / "state.json"))
+    fills = [
+        folder / "imputations" / f"{number}.parquet" for number in range(1, analysis.impute.chains + 1) if sample.holes
+    ]
+    built = build_models(load_completions(sample, fills), analysis.complete(analysis.listed_models[listed]))
+    return Fitted.restore(built, analysis, sample, read_json(results.folder / "models" / model / "state.json"))
 
 
 def main(options: Namespace) -> int:

@@ -56,3 +56,8 @@ def totals_by(groups: Array, values: Array, count: int) -> Array:
     else:
         sums = np.bincount((groups + count * np.arange(len(flat))[:, None]).ravel(), flat.ravel(), count * len(flat))
     return sums.reshape(*values.shape[:-1], count)
+
+
+def generator(seed: int, *stream: int) -> "np.random.Generator":
+    """Streams are independent, so a replicate is the same whichever job draws it."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))

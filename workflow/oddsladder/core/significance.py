@@ -42,16 +42,34 @@ def boundary_test(statistic: float, df: int) -> Test:
     return Test(statistic, df, float(fewer + special.chdtrc(df, statistic)) / 2)
 
 
-def two_sided(statistic: Array, df: float | None) -> Array:
+def two_sided(statistic: Array, df: Array | float | None) -> Array:
     return np.asarray(2 * (special.ndtr(-np.abs(statistic)) if df is None else special.stdtr(df, -np.abs(statistic))))
 
 
-def critical_value(confidence: float, df: float | None) -> float:
+def critical_values(confidence: float, df: Array | float | None) -> Array:
     share = (1 + confidence) / 2
-    return float(special.ndtri(share) if df is None else special.stdtrit(df, share))
+    return np.asarray(special.ndtri(share) if df is None else special.stdtrit(df, share))
+
+
+def critical_value(confidence: float, df: float | None) -> float:
+    return float(critical_values(confidence, df))
+
+
+def pooled_degrees(share: Array, between: Array | float, complete: float | None) -> Array:
+    """Barnard and Rubin's. `share` of the variance is from the imputing, which alone would give `between` df."""
+    inverse = 1 / np.asarray(between)
+    if complete is not None:
+        inverse = inverse + (complete + 3) / ((complete + 1) * complete * (1 - share))
+    return np.asarray(1 / np.maximum(inverse, 1e-9))
 
 
 def bonferroni(p_values: list[float]) -> list[float]:
     from statsmodels.stats.multitest import multipletests  # slow to load, so callers go through the helper process
 
     return [*map(float, multipletests(p_values, method="bonferroni")[1])] if p_values else []
+
+
+def between(values: Array) -> Array:
+    """What imputing adds to the covariance, from (imputations, values)."""
+    centred = values - values.mean(axis=0)
+    return np.asarray(centred.T @ centred * (1 + 1 / len(values)) / (len(values) - 1))

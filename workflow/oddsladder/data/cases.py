@@ -76,3 +76,21 @@ def arrange_cases(sample: Sample, outcome: str, case: str, alternative: str) -> 
             f"alternative '{value_label(alternatives, alternatives.values[row])}'. Each case needs its own identifier."
         )
     return Cases(alternatives.take(chosen), levels, np.where(rows < 0, chosen, rows), rows >= 0, chosen)
+
+
+def informative_sets(case: Variable, outcome: Variable, is_kept: Array) -> Array:
+    """The rows of matched sets that have both a case and a control. The others say nothing about any slope."""
+    sets, values = distinct(case.values)[1].astype(np.intp) + 1, outcome.values[is_kept]
+    cases = np.bincount(sets[is_kept], values > values.min(), sets.max() + 1)
+    return np.asarray(((cases > 0) & (cases < np.bincount(sets[is_kept], minlength=len(cases))))[sets])
+
+
+def matched_sets(sample: Sample, case: str) -> Array:
+    """Each row's set, from 0. A set is drawn whole, so its rows must share their design."""
+    sets = distinct(sample.variables[case].values)[1]
+    first = np.unique(sets, return_index=True)[1][sets]
+    for name in dict.fromkeys([*sample.design_spec.columns, *sample.design_spec.quantities]):
+        if (varies := sample.variables[name].values != sample.variables[name].values[first]).any():
+            label = value_label(sample.variables[case], sample.variables[case].values[np.argmax(varies)])
+            raise Refusal(f"design: '{name}' must be the same in all rows of a set, but differs within {case} {label}.")
+    return sets

@@ -6,22 +6,26 @@ from functools import reduce
 import numpy as np
 
 from oddsladder.core.arrays import Array
-from oddsladder.core.errors import Problems, Refusal, about
-from oddsladder.core.text import as_number, setting
+from oddsladder.core.errors import Problems, Refusal, about, listing
+from oddsladder.core.text import as_number, setting, spell
 from oddsladder.data.clean import clean
 from oddsladder.data.definitions import formula_of, with_items
 from oddsladder.data.deriving import derive
 from oddsladder.data.evaluate import Evaluator, numbers_of
 from oddsladder.data.functions import is_truth
 from oddsladder.data.names import Names
+from oddsladder.data.non_answers import is_unasked
 from oddsladder.data.quantiles import in_quantiles, with_cuts
 from oddsladder.data.raw import Provenance, RawColumn, Source, check_rows, provenance_of
 from oddsladder.data.variable import Variable
 from oddsladder.spec import expressions
+from oddsladder.spec.design_keys import Impute
 from oddsladder.spec.schema import ModelSpec, Study, VariableSpec
 
 AS_READ = " (as read)"  # marks a file's column whose name a derived variable takes over
 _PLAIN = VariableSpec()
+
+_FEW_ANSWERS = 12
 
 
 class Dataset:
@@ -112,7 +116,23 @@ class Dataset:
         return self._cleaned[key]
 
     def evaluator(self, variables: dict[str, Variable]) -> Evaluator:
-        return Evaluator(variables, {name: each.values for name, each in variables.items()}, {}, self._weights)
+        values = {name: each.values for name, each in variables.items()}
+        return Evaluator(variables, values, {}, self._weights, apart=self._imputations)
+
+    def _imputations(self) -> list[Variable]:
+        return [self.variable(column, [column])] if (column := self.study.impute.column) else []
+
+    def unasked(self, name: str) -> Array:
+        """The rows whose label says that the question was not put."""
+        if (raw := self._raw.get(name)) is None:
+            return np.array(False)
+        if raw.texts is None:
+            rows = np.isin(raw.values, [code for code, label in raw.labels.items() if is_unasked(label)])
+        else:
+            rows = np.isin(
+                raw.values, [at for at, text in enumerate(raw.texts) if is_unasked(raw.labels.get(text, text))]
+            )
+        return reduce(np.logical_or, [tag.rows for tag in raw.tags.values() if is_unasked(tag.label)], rows)
 
     def _weights(self) -> tuple[Array | None, bool]:
         design = self.study.design
@@ -202,7 +222,24 @@ def for_new_rows(source: Source, study: Study, origin: str, fitted: Mapping[str,
     for name in plain.keys() & fitted.keys():
         if plain[name].quantiles:
             plain[name] = with_cuts(plain[name], fitted[name].cuts)
-    return Dataset(source, study.model_copy(update={"variables": plain}), origin)
+    new = Dataset(source, study.model_copy(update={"variables": plain, "impute": Impute(times=0)}), origin)
+    for name in study.variables.keys() & fitted.keys():
+        _check_items(new, name, [fitted[item] for item in study.variables[name].items if item in fitted])
+    return new
+
+
+def _check_items(new: Dataset, score: str, items: list[Variable]) -> None:
+    """A score would hide a code such as 77, which no level of its own gives away."""
+    seen = np.unique(np.concatenate([[], *map(numbers_of, items)]))
+    seen = seen[~np.isnan(seen)]
+    for item in items if 0 < len(seen) <= _FEW_ANSWERS else ():
+        given = numbers_of(new.variable(item.name)) if new.names.is_column(item.name) else seen
+        if len(stray := np.unique(given[(given < seen[0]) | (given > seen[-1])])):
+            raise Refusal(
+                f"in the new rows '{item.name}' holds {listing(map(spell, stray.tolist()))}, but the fit saw the "
+                f"items of '{score}' run from {spell(seen[0])} to {spell(seen[-1])}. Correct or empty those "
+                "cells."
+            )
 
 
 def _as_new(spec: VariableSpec) -> VariableSpec:

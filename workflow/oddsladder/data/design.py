@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oddsladder.core.arrays import Array, totals_by
-from oddsladder.spec.schema import DesignSpec
+from oddsladder.spec.design_keys import DesignSpec
 
 FEW_CLUSTERS = 50
 # Row scores in pieces: the rows' positions in the sample, and their unweighted scores as (parameters, rows).
@@ -24,6 +24,9 @@ class Design:
     stratum: Array | None = None  # position in `units`
     # Sampling units by stratum. A survey counts those of the whole file, as dropped rows stay in the design.
     units: Array = field(default_factory=lambda: np.zeros(0))
+    shrink: Array | float = 1.0  # multiplies each stratum's variance: the finite-population correction
+    added: "tuple[Design, ...]" = ()  # whose variances add to this one's, as those of later stages do
+    replicate_weights: tuple[Array, ...] = ()
 
     @cached_property
     def n(self) -> int:
@@ -49,6 +52,8 @@ class Design:
     @property
     def rank(self) -> int:
         """The most constraints that a sandwich variance can test at once."""
+        if self.spec.replicates:
+            return self.spec.replicates.df or len(self.replicate_weights) - 1
         return int(self.units.sum()) - len(self.units) if self.spec.is_survey else self.clusters - 1
 
     @property
@@ -63,9 +68,30 @@ class Design:
 
     def variance_of_total(self, scores: ScoreChunks, width: int) -> Array:
         """The variance of the weighted sum of the scores."""
+        if self.spec.replicates:
+            changes = np.zeros((len(self.replicate_weights), width))
+            for rows, chunk in scores:
+                changes += (self.replicates_of(rows) - np.asarray(self.weights)[rows]) @ chunk.T
+            return self.variance_of_replicates(changes)
+        scores = list(scores) if self.added else scores
+        return sum((each.variance_of_total(scores, width) for each in self.added), self._between_units(scores, width))
+
+    def replicates_of(self, rows: Array) -> Array:
+        """(replicates, rows), on the scale of `weights`."""
+        found = np.empty((len(self.replicate_weights), len(rows)))
+        for own, weights in zip(found, self.replicate_weights, strict=True):
+            np.divide(weights[rows], self.weight_scale, out=own)
+        return found
+
+    def variance_of_replicates(self, changes: Array) -> Array:
+        """From each replicate's difference from the full sample's estimate."""
+        assert self.spec.replicates is not None
+        return np.asarray((changes.T * self.spec.replicates.multipliers) @ changes)
+
+    def _between_units(self, scores: ScoreChunks, width: int) -> Array:
         units = self.units if self.spec.is_survey else np.array([self.clusters])
         # A stratum's only unit has no neighbour to differ from, so it is measured from the overall mean.
-        factor = units / np.maximum(units - 1, 1)
+        factor = units / np.maximum(units - 1, 1) * self.shrink
         strata = np.zeros(self.size, dtype=np.intp) if self.stratum is None else self.stratum
         cross, sums, lone = np.zeros((width, width)), np.zeros((width, len(units))), units == 1
         for unit_strata, unit_scores, repeats in self._by_unit(scores, strata, width):
@@ -75,7 +101,7 @@ class Design:
             return cross
         cross -= (sums * (factor / units)) @ sums.T
         apart = sums[:, lone] - sums.sum(axis=1, keepdims=True) / units.sum()
-        return np.asarray(cross + apart @ apart.T)
+        return np.asarray(cross + (apart * factor[lone]) @ apart.T)
 
     def _by_unit(self, scores: ScoreChunks, strata: Array, width: int) -> Iterable[tuple[Array, Array, Array | float]]:
         if self.cluster is None:
@@ -106,7 +132,7 @@ class Design:
             **spec.model_dump(exclude={"robust"}),
             "clusters": (int(self.units.sum()) if spec.is_survey else self.clusters) if spec.cluster else None,
             "strata_count": len(self.units) if spec.strata else None,
-            "single_unit_strata": int((self.units == 1).sum()),
+            "single_unit_strata": int(((self.units == 1) & (self.shrink > 0)).sum()),
             "df": self.df,
             "jackknife": self.is_jackknifed,
         }

@@ -66,6 +66,8 @@ class Evaluator:
 
     labels: tuple[str, ...] = ()  # what `if`, `coalesce` and `carry` choose among, where that is no number
 
+    apart: Callable[[], list[Variable]] = list  # what else separates groups: the imputations that a file stacks
+
     def variable_numbers(self, name: str) -> Array:
         variable, value = self.variables[name], self.values[name]
         return by_level(value, variable.level_numbers()) if variable.levels else np.asarray(value, dtype=float)
@@ -139,6 +141,7 @@ class Evaluator:
     def _groups(self, node: ast.Call, is_used: Array) -> Array:
         """Each row's group among a function's grouping columns, or -1."""
         columns = [self.variables[ast.unparse(group)] for group in node.args[1:]]
+        columns += self.apart() if columns or function_of(node) == "normal_score" else []
         is_used = reduce(np.logical_and, [~column.is_missing() for column in columns], is_used)
         groups = np.full(len(is_used), -1)
         if is_used.any():

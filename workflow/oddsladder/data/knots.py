@@ -20,8 +20,14 @@ def knots_of(factor: Factor, sample: Sample) -> tuple[float, ...]:
     else:
         columns = {name: sample.variables[name].values for name in factor.variables}
         values = Evaluator(sample.variables, columns, {}).numbers(expressions.parse(factor.splined.text))
-    found, positions = np.unique(values, return_inverse=True)
-    below = np.bincount(positions, sample.design().frequency).cumsum()
+    is_known, frequency = ~np.isnan(values), sample.design().frequency
+    found, positions = np.unique(values[is_known], return_inverse=True)
+    below = (
+        np.bincount(positions, None if frequency is None else frequency[is_known]).cumsum()
+        if len(found)
+        else np.ones(1)
+    )
+    found = found if len(found) else np.zeros(1)
     ranks = np.array(KNOT_SHARES[factor.count]) * (below[-1] - 1)
     low, high = (found[np.searchsorted(below, each(ranks), "right")] for each in (np.floor, np.ceil))
     if len(knots := np.unique(low + ranks % 1 * (high - low))) < 3:

@@ -5,6 +5,12 @@ import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
 
+_UNASKED = re.compile(
+    r"\b(not (applicable|asked|in (the )?universe)|out of universe|inapplicable|iap|niu|skip pattern"
+    r"|(valid|legit\w*|logical|appropriate) skip|(non|nao|no) (applicab|aplica|se aplica)\w*"
+    r"|sans objet|trifft nicht zu|niet van toepassing)\b"
+)
+
 
 def _plain(text: str) -> str:
     letters = (each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
@@ -28,3 +34,8 @@ def is_non_answer(label: str) -> bool:
         return False
     parts = re.split(r"[,;:/|()\[\]–—]|\. | - | or ", label)
     return bool(_patterns()["label"].search(_plain(label))) or any(map(_patterns()["part"].search, map(_plain, parts)))
+
+
+def is_unasked(label: str) -> bool:
+    """Whether it says that the question did not apply, rather than that the answer is unknown."""
+    return bool(_UNASKED.search(_plain(label[:200])))

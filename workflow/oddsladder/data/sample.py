@@ -1,8 +1,9 @@
 """The cleaned rows of an analysis."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -10,9 +11,25 @@ from oddsladder.core.arrays import Array, nested_codes
 from oddsladder.data.design import Design
 from oddsladder.data.evaluate import numbers_of
 from oddsladder.data.raw import Provenance
+from oddsladder.data.survey import sampled_share
 from oddsladder.data.variable import Variable
 from oddsladder.results.tables import Row
-from oddsladder.spec.schema import DesignSpec
+from oddsladder.spec.design_keys import DesignSpec
+
+
+@dataclass(frozen=True)
+class Holes:
+    """What filling a sample's missing values must respect."""
+
+    analysed: list[str]  # the variables that are to be complete, with any auxiliary ones
+    outcomes: dict[str, str]  # and for each, whether it is read as categories, counts or numbers
+    auxiliary: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)  # of every model that uses the sample
+    groupings: list[list[str]] = field(default_factory=list)  # each as the columns that together identify a group
+    exposures: list[str] = field(default_factory=list)
+    # Where the file brought its imputations: each variable's values at its missing rows, (imputations, rows).
+    given: dict[str, Array] = field(default_factory=dict)
+    has_originals: bool = True  # if not, the holes are known only where the imputations differ
 
 
 @dataclass(frozen=True)
@@ -23,6 +40,8 @@ class Sample:
     design_spec: DesignSpec
     stratum: Array | None = None
     units: Array = field(default_factory=lambda: np.zeros(0))
+    drawn: tuple[Array, ...] = ()  # for each later stage of a survey: the units drawn where each row's was
+    holes: Holes | None = None  # set where its variables have missing values that are to be filled
     provenance: Provenance = field(default_factory=Provenance)
     knots: dict[str, list[float]] = field(default_factory=dict)  # in a subgroup, those of the whole sample's splines
 
@@ -51,4 +70,39 @@ class Sample:
         if spec.cluster:
             cluster = nested_codes(*([] if stratum is None else [stratum]), self.variables[spec.cluster].values[rows])
         frequency, weight = (self.numbers(name)[rows] if name else None for name in (spec.frequency, spec.weight))
-        return Design(spec, size, frequency, weight, cluster, stratum, self.units)
+        replicates = tuple(self.numbers(name)[rows] for name in spec.replicates.columns) if spec.replicates else ()
+        design = Design(spec, size, frequency, weight, cluster, stratum, self.units, replicate_weights=replicates)
+        return self._corrected(design, rows) if spec.population else design
+
+    def _corrected(self, design: Design, rows: Array | slice) -> Design:
+        """A stage's variance counts by the share of its population not drawn, and of each outer one that was."""
+        spec, stages, reached = self.design_spec, [], np.ones(design.size)
+        within = np.zeros(design.size, dtype=np.intp) if design.stratum is None else design.stratum
+        for stage, name in enumerate(spec.population):
+            drawn = self.drawn[stage - 1][rows] if stage else self.units[within]
+            share = sampled_share(drawn, self.numbers(name)[rows])
+            counts, shrink = (
+                np.ones(within.max() + 1) if stage else self.units.astype(float),
+                np.zeros(within.max() + 1 if stage else len(self.units)),
+            )
+            counts[within], shrink[within] = drawn, reached * (1 - share)
+            units = (
+                nested_codes(within, self.variables[spec.stages[stage]].values[rows])
+                if stage < len(spec.stages)
+                else None
+            )
+            stages.append(replace(design, cluster=units, stratum=within, units=counts, shrink=shrink))
+            within, reached = within if units is None else units, reached * share
+        return replace(design, shrink=stages[0].shrink, added=tuple(stages[1:]))
+
+    def take(self, rows: Array) -> Self:
+        """Some of its rows. In a survey the others stay in the design."""
+        return replace(
+            self,
+            variables={name: each.take(rows) for name, each in self.variables.items()},
+            rows=self.rows[rows],
+            stratum=None if self.stratum is None else self.stratum[rows],
+            drawn=tuple(each[rows] for each in self.drawn),
+            provenance=self.provenance.take(rows),
+            holes=None,
+        )

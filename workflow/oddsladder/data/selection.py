@@ -1,7 +1,7 @@
 """Chooses the rows of a sample, and records where the others went."""
 
 import ast
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -9,19 +9,23 @@ from typing import Self
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, distinct, nested_codes
+from oddsladder.core.arrays import Array
 from oddsladder.core.errors import Problems, Refusal
 from oddsladder.core.text import setting, spell
-from oddsladder.data.cases import chosen_rows, complete_cases
+from oddsladder.data.cases import chosen_rows, complete_cases, informative_sets
 from oddsladder.data.dataset import Dataset
+from oddsladder.data.holes import can_be_filled
 from oddsladder.data.raw import skipped_steps
 from oddsladder.data.roles import has_even_codes
-from oddsladder.data.sample import Sample
+from oddsladder.data.sample import Holes, Sample
+from oddsladder.data.stacks import Stack, check_is_not_stacked, imputation_numbers, read_stack
+from oddsladder.data.survey import check_replicates, count_units
 from oddsladder.data.terms import term_variables, written_terms
 from oddsladder.data.variable import Variable
-from oddsladder.results.tables import DATA_ROWS, Row
+from oddsladder.results.tables import DATA_ROWS, MISSING, Row
 from oddsladder.spec import expressions
-from oddsladder.spec.schema import DesignSpec, ModelSpec
+from oddsladder.spec.design_keys import DesignSpec
+from oddsladder.spec.schema import ModelSpec
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,11 @@ class Wanted:
     analysed: set[str]  # in a model or a crosstab
     design: DesignSpec
     outcomes: list[str]
+    fillable: list[str]  # may be missing, where the study imputes
 
 
 def wanted_for(
-    dataset: Dataset, model: ModelSpec | None = None, crosstabs: tuple[str, ...] = (), grouping: str | None = None
+    dataset: Dataset, model: ModelSpec | None = None, crosstabs: tuple[str, ...] = (), groupings: Iterable[str] = ()
 ) -> Wanted:
     study, columns = dataset.study, dataset.names
     outcomes = [(model and model.outcome) or study.outcome]
@@ -51,20 +56,46 @@ def wanted_for(
         own += filter(None, [model.alternative])
         further = [*own, *design.columns, *model.random, *filter(None, [model.case])]
         analysed += own
+    # Imputed from a model with no random slopes, outcomes would shrink their variance; the fit needs none of them.
+    unfilled = outcomes if model and any(model.random.values()) else []
     in_tables = set(analysed)
     conditions = [name for condition in study.keep for name in expressions.names(expressions.parse(condition))]
-    analysed += [
-        *conditions,
-        *filter(None, (design.weight, design.frequency, study.design.weight, study.design.frequency)),
-    ]
+    quantities, auxiliary = (
+        [*design.quantities, *study.design.quantities],
+        study.impute.using if study.impute.chains else (),
+    )
+    analysed += [*conditions, *quantities, *auxiliary]
+    groups = [*model.random, model.case, model.exposure] if model else []
+    fixed = {*design.columns, *study.design.columns, *groups, *unfilled}
+    fillable = [name for name in (*required, *further, *auxiliary) if name not in fixed and study.impute.chains]
     further = [name for name in dict.fromkeys(further) if name not in required]
-    everything = dataset.with_ancestors([*required, *further, *crosstabs, *conditions, *filter(None, [grouping])])
+    everything = dataset.with_ancestors(
+        [
+            *required,
+            *further,
+            *crosstabs,
+            *conditions,
+            *groupings,
+            *design.quantities,
+            *study.design.quantities,
+            *auxiliary,
+        ]
+    )
     for name in everything:
         if name in dataset.formulas:
             tree = expressions.parse(dataset.formulas[name])
             analysed += [p for w, p in dataset.parents(name).items() if w not in expressions.grouping_names(tree)]
     identifiers = set(everything) - set(analysed)
-    return Wanted(list(dict.fromkeys(required)), further, everything, identifiers, in_tables, design, outcomes)
+    return Wanted(
+        list(dict.fromkeys(required)),
+        further,
+        everything,
+        identifiers,
+        in_tables,
+        design,
+        outcomes,
+        list(dict.fromkeys(fillable)),
+    )
 
 
 def needs_own_sample(shared: Wanted, wanted: Wanted, model: ModelSpec) -> bool:
@@ -82,30 +113,63 @@ class Selection:
         self.size = len(self.variables[wanted.outcomes[0]].values)
         self.is_kept = np.ones(self.size, dtype=bool)
         self.flow: list[Row] = _start_of_flow(self.size, dataset)
+        self.is_counted = self.is_kept  # in a file of stacked imputations, the first one stands for all
+        self.stack: Stack | None = None
+        self.stack = self._unstack()
         for condition in dataset.study.keep:
             is_met = dataset.meets(condition, self.variables)
             self._drop(f"keep {condition}", ~is_met, True, "Change or remove that condition under `keep`.")
-        self.is_eligible = self.is_kept  # met `keep`, whether complete or not
+        self.is_eligible = self.is_kept & self.is_counted  # met `keep`, whether complete or not
         self._complete(wanted.required + wanted.further)
         self._weigh()
-        self.is_unit = np.ones(self.size, dtype=bool)  # in choice data, one row stands for each case
-        if model is not None and model.case:
-            self.is_unit = chosen_rows(self.variables[wanted.outcomes[-1]])
+        self.is_unit = self.is_counted  # in choice data, one row stands for each case
+        if model is not None and model.case and dataset.study.impute.is_pooled:
+            raise Refusal("impute: rows of one choice or matched set are not imputed or pooled here. Use `impute: 0`.")
+        if model is not None and model.is_matched:
+            is_mixed = informative_sets(
+                self.variables[str(model.case)], self.variables[wanted.outcomes[0]], self.is_kept
+            )
+            self._drop("sets with no case, or no control", ~is_mixed)
+        elif model is not None and model.case:
+            self.is_unit = chosen_rows(self.variables[wanted.outcomes[-1]]) & self.is_counted
             is_whole = complete_cases(self.variables[model.case], self.is_unit, self.is_kept)
             self._drop("cases that lost their chosen row, or all the others", ~is_whole)
+        self.is_kept_in_all, self.is_kept = self.is_kept, self.is_kept & self.is_counted
+
+    def _unstack(self) -> Stack | None:
+        impute, stack = self.dataset.study.impute, None
+        if impute.column is None:
+            check_is_not_stacked(self.dataset)
+        elif impute.is_pooled:
+            stack = read_stack(self.dataset, self.variables, self.wanted.outcomes[0])
+            self.is_counted = np.bincount(stack.rows[0], minlength=self.size) > 0
+            self._drop(
+                f"all but one copy of each row, for {len(stack.rows)} imputations",
+                np.bincount(stack.rows.ravel(), minlength=self.size) == 0,
+            )
+        else:
+            self.is_counted = imputation_numbers(self.dataset) == 0
+            self._drop(
+                "imputed copies of the rows", ~self.is_counted, advice="The file has no original rows, numbered 0."
+            )
+        return stack
 
     def within(self, variable: Variable, level: int) -> Self:
         """The rows of one subgroup. In a survey the others stay in the design, as those that `keep` drops do."""
         subgroup, is_inside = copy(self), variable.values == level
         subgroup.flow, subgroup.is_eligible = list(self.flow), self.is_eligible & is_inside
         subgroup.wanted = replace(self.wanted, design=self.wanted.design.within(variable.name))
+        subgroup.is_kept = self.is_kept_in_all
         subgroup._drop(f"keep {variable.name} {variable.levels[level].label}", ~is_inside, True)
+        subgroup.is_kept = subgroup.is_kept & self.is_counted
         return subgroup
 
     def _drop(self, step: str, is_dropped: Array, always_shown: bool = False, advice: str = "") -> None:
         before = self.flow[-1]["remaining"]
         self.is_kept = self.is_kept & ~is_dropped
-        remaining = int(np.count_nonzero(self.is_kept))
+        if self.stack:
+            self.stack.check_same_people(self.is_kept, step)
+        remaining = int(np.count_nonzero(self.is_kept & self.is_counted))
         if not remaining:
             raise Refusal(f"no rows of {self.dataset.origin} are left after '{step}'. {advice}".strip())
         if remaining < before or always_shown:
@@ -118,7 +182,8 @@ class Selection:
             if name in self.dataset.undefined:
                 self.dataset.check_defined(name, reduce(lambda rows, gap: rows & ~gap, others, self.is_kept))
         for name, gap in gaps.items():
-            self._drop(f"missing {name}", gap, advice=f"Check '{name}' and its `missing` codes.")
+            is_lost = gap & ~can_be_filled(name, self.variables) if name in self.wanted.fillable else gap
+            self._drop(f"{MISSING}{name}", is_lost, advice=f"Check '{name}' and its `missing` codes.")
 
     def _weigh(self) -> None:
         for design in dict.fromkeys((self.dataset.study.design, self.wanted.design)):
@@ -142,34 +207,31 @@ class Selection:
         is_whole = self.flow[-1]["remaining"] == self.size
         rows = np.arange(self.size) if is_whole else np.flatnonzero(self.is_kept)
         variables = {name: each if is_whole else each.take(rows) for name, each in self.variables.items()}
+        holes = None
+        if self.stack:
+            people = np.flatnonzero(self.is_kept[self.stack.rows[0]])
+            people = people[np.argsort(self.stack.rows[0, people])]
+            variables, given = self.stack.with_holes(self.variables, people)
+            holes = self._given(given, self.stack.originals is not None)
         for name in set(self.wanted.outcomes) if not is_whole else ():
             variables[name] = replace(variables[name], is_even=has_even_codes(self.variables[name]))
-        sample = Sample(variables, rows + 1, self.flow, self.wanted.design)
+        sample = Sample(variables, rows + 1, self.flow, self.wanted.design, holes=holes)
         sample = replace(sample, provenance=self.dataset.provenance.take(rows))
         if self.wanted.design.is_survey:
-            stratum, units = self._survey_units()
-            sample = replace(sample, stratum=stratum[rows] if self.wanted.design.strata else None, units=units)
+            check_replicates(self.wanted.design, variables)
+            units = count_units(self.wanted.design, self.variables, self.is_unit, self.is_kept)
+            stratum = units.stratum[rows] if self.wanted.design.strata else None
+            sample = replace(
+                sample, stratum=stratum, units=units.counts, drawn=tuple(each[rows] for each in units.later)
+            )
         _check_units(sample)
         return sample
 
-    def _survey_units(self) -> tuple[Array, Array]:
-        """Each row's stratum, and each stratum's sampling units, over all rows that the design covers."""
-        design = self.wanted.design
-        is_covered = ~reduce(np.logical_or, [self.variables[name].is_missing() for name in design.columns])
-        stratum = np.zeros(self.size, dtype=np.intp)
-        if design.strata:
-            stratum[is_covered] = distinct(self.variables[design.strata].values[is_covered])[1]
-        is_covered &= self.is_unit
-        covered = stratum[is_covered]
-        if design.cluster:
-            clusters = nested_codes(covered, self.variables[design.cluster].values[is_covered])
-            units = np.bincount(covered[np.unique(clusters, return_index=True)[1]])
-        else:
-            repeats = self.dataset.weight_column(design.frequency)[is_covered].clip(0) if design.frequency else None
-            units = np.bincount(covered, repeats)
-        # As in Stata, a stratum with no row in the sample adds no degrees of freedom.
-        is_present = np.bincount(stratum[self.is_kept], minlength=len(units)) > 0
-        return (is_present.cumsum() - 1)[stratum], units[is_present].astype(np.int64)
+    def _given(self, given: dict[str, Array], has_originals: bool) -> Holes | None:
+        if drawn := [name for name in (*self.wanted.design.columns, *self.wanted.design.quantities) if name in given]:
+            raise Refusal(f"design: '{drawn[0]}' differs between the imputations. Sort each imputation alike.")
+        analysed = self.wanted.required + self.wanted.further
+        return Holes(analysed, {}, given=given, has_originals=has_originals) if given else None
 
 
 def _start_of_flow(size: int, dataset: Dataset) -> list[Row]:

@@ -11,11 +11,11 @@ import pyarrow.parquet as parquet
 from oddsladder.core.arrays import Array, recode
 from oddsladder.core.markers import FILE, FILE_ROW, ROW, STRATUM, spelt
 from oddsladder.data.raw import Provenance
-from oddsladder.data.sample import Sample
+from oddsladder.data.sample import Holes, Sample
 from oddsladder.data.variable import Derivation, Level, Variable
 from oddsladder.results.files import json_bytes, read_json, read_table, table_bytes
 from oddsladder.results.tables import Row
-from oddsladder.spec.schema import DesignSpec
+from oddsladder.spec.design_keys import DesignSpec
 
 
 def save_sample(sample: Sample, rows: Path, variables: Path, flow: Path) -> None:
@@ -23,15 +23,33 @@ def save_sample(sample: Sample, rows: Path, variables: Path, flow: Path) -> None
         spelt(name): _column(each) for name, each in sample.variables.items()
     }
     columns |= {} if sample.stratum is None else {spelt(STRATUM): pa.array(sample.stratum)}
+    columns |= {_drawn_column(stage): pa.array(each) for stage, each in enumerate(sample.drawn)}
+    for name, given in sample.holes.given.items() if sample.holes else ():
+        is_hole = sample.variables[name].is_missing()
+        for number, values in enumerate(given):
+            column = np.zeros(len(is_hole))
+            column[is_hole] = values
+            columns[_given_column(name, number)] = pa.array(column, mask=~is_hole)
     columns |= origin_columns(sample.provenance)
     repetitive = [
         spelt(name) for name, each in sample.variables.items() if each.values.dtype.itemsize < 4 or each.levels
     ]
     parquet.write_table(pa.table(columns), rows, use_dictionary=[*repetitive, spelt(FILE)], write_statistics=False)
     described = [_description(variable) for variable in sample.variables.values()]
+    holes = sample.holes and vars(sample.holes) | {
+        "given": {name: len(each) for name, each in sample.holes.given.items()}
+    }
     design = {"design": sample.design_spec.model_dump(), "units": sample.units}
-    variables.write_bytes(json_bytes({"variables": described, **design, "knots": sample.knots}))
+    variables.write_bytes(json_bytes({"variables": described, **design, "knots": sample.knots, "holes": holes}))
     flow.write_bytes(table_bytes(sample.flow, "sample"))
+
+
+def _drawn_column(stage: int) -> str:
+    return f"(units at stage {stage + 2})"
+
+
+def _given_column(name: str, number: int) -> str:
+    return f"({name} in imputation {number + 1})"
 
 
 def origin_columns(provenance: Provenance) -> dict[str, pa.Array]:
@@ -65,13 +83,20 @@ def load_sample(rows: Path, variables: Path, flow: Path) -> Sample:
     with parquet.ParquetFile(rows) as file:
         table, stored = file.read(), read_json(variables)
     stratum = table.column(spelt(STRATUM)).to_numpy() if spelt(STRATUM) in table.column_names else None
+    design, holes = DesignSpec(**stored["design"]), stored.get("holes")
+    given = {
+        name: np.array([table.column(_given_column(name, number)).drop_null().to_numpy() for number in range(count)])
+        for name, count in (holes["given"] if holes else {}).items()
+    }
     return Sample(
         {each["name"]: _variable(each, table.column(spelt(each["name"]))) for each in stored["variables"]},
         table.column(spelt(ROW)).to_numpy(),
         read_table(flow, "sample"),
-        DesignSpec(**stored["design"]),
+        design,
         stratum,
         np.array(stored["units"]),
+        tuple(table.column(_drawn_column(stage)).to_numpy() for stage in range(len(design.population) - 1)),
+        holes and Holes(**holes | {"given": given}),
         knots=stored.get("knots", {}),
     )
 

@@ -43,3 +43,13 @@ def tabulated(variable: Variable, weights: Array | None, kind: OutcomeKind = "nu
         labels = list(band_labels(cuts))
     levels = tuple(Level(label, (float(index),)) for index, label in enumerate(labels))
     return replace(variable, values=band(variable.values, cuts), levels=levels)
+
+
+def tabulated_together(copies: list[Variable], weights: Array | None, kind: OutcomeKind = "numbers") -> list[Variable]:
+    """Several versions of one variable, in the same bands. `weights` are for each one's rows."""
+    if len(copies) == 1:
+        return [tabulated(copies[0], weights, kind)]
+    stacked = replace(copies[0], values=np.concatenate([each.values for each in copies]), doubts=())
+    whole = tabulated(stacked, None if weights is None else np.tile(weights, len(copies)), kind)
+    ends = np.cumsum([len(each.values) for each in copies])[:-1]
+    return [replace(whole, values=own) for own in np.split(whole.values, ends)]

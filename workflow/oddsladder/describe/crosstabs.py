@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddsladder.core.arrays import nested_codes
+from oddsladder.core.arrays import Array, nested_codes
 from oddsladder.core.helper import helper
 from oddsladder.core.significance import Test
 from oddsladder.data.cases import arrange_cases
@@ -13,13 +13,16 @@ from oddsladder.data.sample import Sample
 from oddsladder.data.terms import term_variables
 from oddsladder.data.variable import Variable
 from oddsladder.describe import independence
-from oddsladder.describe.bands import tabulated
+from oddsladder.describe.bands import tabulated, tabulated_together
 from oddsladder.results.tables import OutcomeKind, Row
 from oddsladder.spec.schema import ModelSpec
 
 _NOT_INDEPENDENT = Test(
     reason="It assumes independent, equally weighted rows; the Rao-Scott test allows for the design."
 )
+
+
+_NOT_POOLED = Test(reason="It would take imputed values for observed ones; the Rao-Scott test allows for the imputing.")
 
 
 @dataclass(frozen=True)
@@ -46,47 +49,72 @@ def units_of(
     return Units(cases.alternatives, variables, sample.design(cases.chosen), names, of_case)
 
 
-def clustered_on(units: Units, name: str) -> Units:
-    """A row whose group is unknown is a group of its own."""
-    variable, design = units.variables[name], units.design
-    alone = np.where(variable.is_missing(), np.arange(1, design.size + 1), 0)
-    cluster = nested_codes(np.where(alone, 0, variable.values), alone)
-    if design.spec.is_survey or not cluster.any():
-        return units
-    return replace(
-        units, design=replace(design, spec=design.spec.model_copy(update={"cluster": name}), cluster=cluster)
-    )
+def pooled_units(
+    samples: list[Sample], outcome: str, predictors: tuple[str, ...], kind: OutcomeKind, choice: ModelSpec | None
+) -> list[Units]:
+    """One for each completed data set, with the outcome in the same bands."""
+    every = [units_of(sample, outcome, predictors, kind, choice) for sample in samples]
+    if len(every) == 1:
+        return every
+    outcomes = tabulated_together([sample.variables[outcome] for sample in samples], every[0].design.weights, kind)
+    return [replace(units, outcome=own) for units, own in zip(every, outcomes, strict=True)]
+
+
+def clustered_on(units: Units, names: list[str]) -> Design:
+    """Crossed groupings add their variances, less that of their cells, which would count twice."""
+    design, groupings = units.design, []
+    for variable in (units.variables[name] for name in names if name in units.variables):
+        alone = np.where(variable.is_missing(), np.arange(1, design.size + 1), 0)  # a row of no known group is its own
+        if (groups := nested_codes(np.where(alone, 0, variable.values), alone)).any():
+            groupings.append(
+                replace(design, spec=design.spec.model_copy(update={"cluster": variable.name}), cluster=groups)
+            )
+    if design.spec.is_survey or not groupings:
+        return design
+    fewest, *others = sorted(groupings, key=lambda each: each.clusters)
+    cells = nested_codes(*(np.asarray(each.cluster) for each in groupings))
+    return replace(fewest, added=(*others, replace(fewest, cluster=cells, shrink=-len(others)))) if others else fewest
 
 
 def has_few_values(variable: Variable) -> bool:
     return bool(variable.levels) or variable.is_two_valued()
 
 
-def crosstabs(units: Units, names: tuple[str, ...] | None, seed: int) -> tuple[list[Row], list[Row]]:
+def crosstabs(every: list[Units], names: tuple[str, ...] | None, seed: int) -> tuple[list[Row], list[Row]]:
+    units = every[0]
     if names is None:
         names = tuple(name for name in units.tabulable if has_few_values(units.variables[name]))
         names = names or tuple(units.tabulable if units.tabulable != units.predictors else ())
     counts: list[Row] = []
     tests: list[Row] = []
     for name in dict.fromkeys(names):
-        own_counts, own_tests = _crosstab(tabulated(units.variables[name], units.design.weights), units, seed)
+        copies = tabulated_together([each.variables[name] for each in every], units.design.weights)
+        own_counts, own_tests = _crosstab(copies, every, seed)
         counts += [{"variable": name, **row} for row in own_counts]
         tests += [{"variable": name, **row} for row in own_tests]
     return counts, tests
 
 
-def _crosstab(variable: Variable, units: Units, seed: int) -> tuple[list[Row], list[Row]]:
-    design, outcome = units.design, units.outcome
+def _crosstab(copies: list[Variable], every: list[Units], seed: int) -> tuple[list[Row], list[Row]]:
+    """With several completed data sets, the cells are their means."""
+    variable, design, outcome = copies[0], every[0].design, every[0].outcome
     shape = (len(variable.levels), len(outcome.levels))
-    cells = np.where(variable.values < 0, -1, variable.values.astype(np.intp) * shape[1] + outcome.values)
-    counted = np.bincount(cells + 1, design.frequency, shape[0] * shape[1] + 1)[1:].reshape(shape)
-    rows, columns = np.flatnonzero(counted.sum(axis=1)), np.flatnonzero(counted.sum(axis=0))
-    table = counted = counted[np.ix_(rows, columns)].astype(float)
-    is_classic = not (design.spec.is_survey or design.spec.cluster)
-    if design.sampling_weight is not None:
-        table = np.bincount(cells + 1, design.weights, shape[0] * shape[1] + 1)[1:].reshape(shape)[
-            np.ix_(rows, columns)
-        ]
+    cells = [
+        np.where(own.values < 0, -1, own.values.astype(np.intp) * shape[1] + units.outcome.values)
+        for own, units in zip(copies, every, strict=True)
+    ]
+    cells = cells[:1] if all(np.array_equal(each, cells[0]) for each in cells[1:]) else cells
+
+    def totals(weights: Array | None) -> Array:
+        return np.array(
+            [np.bincount(own + 1, weights, shape[0] * shape[1] + 1)[1:].reshape(shape) for own in cells], dtype=float
+        )
+
+    tables = totals(design.frequency)
+    rows, columns = np.flatnonzero(tables.sum(axis=(0, 2))), np.flatnonzero(tables.sum(axis=(0, 1)))
+    counted = tables.mean(axis=0)[np.ix_(rows, columns)]
+    tables = (tables if design.sampling_weight is None else totals(design.weights))[:, rows][:, :, columns]
+    table, is_classic = tables.mean(axis=0), not (design.spec.is_survey or design.spec.cluster or len(cells) > 1)
     expected, residuals, strength = table, np.full(table.shape, np.nan), None
     if min(table.shape) == 1:
         tests = {"pearson": Test(reason="It has a single value in the sample.")}
@@ -98,8 +126,12 @@ def _crosstab(variable: Variable, units: Units, seed: int) -> tuple[list[Row], l
         else:
             position = np.full(shape[0] * shape[1] + 1, -1)
             position[(rows[:, None] * shape[1] + columns).ravel()] = np.arange(table.size)
-            corrected = independence.rao_scott(table, tests["pearson"].statistic, position[cells], design)
-            tests = {"rao_scott": corrected, "pearson": _NOT_INDEPENDENT, "likelihood_ratio": _NOT_INDEPENDENT}
+            corrected = independence.rao_scott(
+                tables, tests["pearson"].statistic, [position[own] for own in cells], design
+            )
+            tests = {"rao_scott": corrected} | dict.fromkeys(
+                tests, _NOT_INDEPENDENT if len(cells) == 1 else _NOT_POOLED
+            )
     counts = [
         {
             "level": variable.levels[level].label,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oddsladder.core.arrays import Array, chunks, nested_codes
-from oddsladder.core.significance import Test, chi_square, f_test
+from oddsladder.core.significance import Test, between, chi_square, f_test, pooled_degrees
 from oddsladder.data.design import Design
 
 _DRAWS = 9_999
@@ -59,29 +59,45 @@ def _monte_carlo(table: Array, mean: Array, pearson: Test, seed: int) -> Test:
     return replace(pearson, p_value=float(1 + (simulated >= pearson.statistic * (1 - 1e-12)).sum()) / (draws + 1))
 
 
-def rao_scott(table: Array, pearson: float, cells: Array, design: Design) -> Test:
-    """Pearson's statistic with the second-order correction, as an F. `cells` is each row's cell, or -1."""
+def rao_scott(tables: Array, pearson: float, cells: list[Array], design: Design) -> Test:
+    """Pearson's statistic with the second-order correction, as an F.
+
+    Each completed data set has a table, and each row's cell in it or -1. Imputing adds to the design's variance.
+    """
+    table, count = tables.mean(axis=0), len(tables)
     if table.size > _MOST_DESIGN_CELLS:
         return Test(reason=f"The table has more than {_MOST_DESIGN_CELLS:,} cells.")
     shares = table.ravel() / table.sum()
-    pooled, pooled_cells = _pooled(design, cells)
+    contrasts = np.kron(*(np.vstack([-np.ones(size - 1), np.eye(size - 1)]) for size in table.shape))
+    divided = contrasts * np.divide(1, shares, out=np.zeros_like(shares), where=shares > 0)[:, None]
+
+    def as_effects(variance: Array) -> Array:
+        return np.linalg.lstsq(contrasts.T @ divided, divided.T @ variance @ divided, rcond=None)[0]
+
+    effects = as_effects(
+        np.mean([_variance_of_shares(*each, design) for each in zip(tables, cells, strict=True)], axis=0)
+    )
+    added = as_effects(between(tables.reshape(count, -1) / table.sum())) if count > 1 else np.zeros_like(effects)
+    if (trace := float(np.trace(effects := effects + added))) < 1e-14:
+        return Test(reason="The table's shares do not vary between sampling units.")
+    df, share = trace**2 / float((effects * effects.T).sum()), np.trace(added) / trace
+    rank = design.rank if count == 1 else float(pooled_degrees(share, (count - 1) / max(share, 1e-9) ** 2, design.rank))
+    return f_test(pearson / table.sum() / trace, df, df * rank)
+
+
+def _variance_of_shares(table: Array, cells: Array, design: Design) -> Array:
+    shares = table.ravel() / table.sum()
+    if not (design.added or design.replicate_weights):
+        design, cells = _pooled(design, cells)
 
     def scores(span: slice) -> tuple[Array, Array]:
-        own = pooled_cells[span]
+        own = cells[span]
         return np.arange(span.start, span.stop), ((np.arange(table.size)[:, None] == own) - shares[:, None]) * (
             own >= 0
         )
 
-    variance = pooled.variance_of_total(map(scores, chunks(0, pooled.size, 2_048)), table.size)
-    variance *= (pooled.weight_scale / table.sum()) ** 2
-    differences = [np.vstack([-np.ones(size - 1), np.eye(size - 1)]) for size in table.shape]
-    contrasts = np.kron(*differences)
-    divided = contrasts * np.divide(1, shares, out=np.zeros_like(shares), where=shares > 0)[:, None]
-    effects = np.linalg.lstsq(contrasts.T @ divided, divided.T @ variance @ divided, rcond=None)[0]
-    if (trace := float(np.trace(effects))) < 1e-14:
-        return Test(reason="The table's shares do not vary between sampling units.")
-    df = trace**2 / float((effects * effects.T).sum())
-    return f_test(pearson / table.sum() / trace, df, df * design.rank)
+    variance = design.variance_of_total(map(scores, chunks(0, design.size, 2_048)), table.size)
+    return np.asarray(variance * (design.weight_scale / table.sum()) ** 2)
 
 
 def _pooled(design: Design, cells: Array) -> tuple[Design, Array]:
@@ -93,4 +109,6 @@ def _pooled(design: Design, cells: Array) -> tuple[Design, Array]:
     total = np.bincount(groups, weights)
     weight = np.bincount(groups, weights**2 / (1 if design.frequency is None else design.frequency)) / total
     cluster, stratum = (None if each is None else each[first] for each in (design.cluster, design.stratum))
-    return Design(design.spec, len(first), total / weight, weight, cluster, stratum, design.units), cells[first]
+    return Design(
+        design.spec, len(first), total / weight, weight, cluster, stratum, design.units, design.shrink
+    ), cells[first]

@@ -1,11 +1,13 @@
 """Means and shares of the variables within groups of rows."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from oddsladder.core.arrays import Array
 from oddsladder.core.markers import ALL
+from oddsladder.data.design import Design
 from oddsladder.data.selection import Selection
 from oddsladder.data.terms import term_variables
 from oddsladder.data.variable import Variable
@@ -13,8 +15,23 @@ from oddsladder.describe.crosstabs import Units, has_few_values
 from oddsladder.results.tables import Row
 
 
-def by_outcome(units: Units) -> list[Row]:
+def _stacked(every: list[Units]) -> Units:
+    """Completed data sets one below another, with each row counting as a fraction."""
+    units, design, count = every[0], every[0].design, len(every)
+
+    def stacked(copies: list[Variable]) -> Variable:
+        return replace(copies[0], values=np.concatenate([each.values for each in copies]), doubts=())
+
+    frequency = np.tile(np.ones(design.size) if design.frequency is None else design.frequency, count) / count
+    weight = None if design.sampling_weight is None else np.tile(design.sampling_weight, count)
+    variables = {name: stacked([each.variables[name] for each in every]) for name in units.predictors}
+    design = Design(design.spec, len(frequency), frequency, weight)
+    return replace(units, outcome=stacked([each.outcome for each in every]), variables=variables, design=design)
+
+
+def by_outcome(every: list[Units]) -> list[Row]:
     """A paper's Table 1. Counts are of rows; percentages and means are weighted by the design."""
+    units = every[0] if len(every) == 1 else _stacked(every)
     outcome, design = units.outcome, units.design
     labels = [level.label for level in outcome.levels]
     everyone = Variable(ALL, ALL, np.zeros(design.size, dtype=np.int8)).categorical()

@@ -19,7 +19,8 @@ from oddsladder.data.terms import parse_terms, term_variables, written_terms
 from oddsladder.data.variable import Variable
 from oddsladder.engine.collinearity import independent, independent_columns
 from oddsladder.engine.columns import CONSTANT, Column, Encoder, expand, make_encoder, named_columns
-from oddsladder.engine.likelihood import Likelihood
+from oddsladder.engine.family import Family
+from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Blueprint, Model, offset_of
 from oddsladder.engine.multilevel.structure import make_structure
 from oddsladder.engine.outcomes import MEAN, Outcome, read_outcome
@@ -43,6 +44,8 @@ def build_model(sample: Sample, spec: ModelSpec) -> Model:
     if spec.is_profiled and design.spec.is_sandwich:
         key = "prior: firth" if spec.prior == "firth" else "intervals: profile"
         raise Refusal(OfModel(f"{key} rests on the likelihood, which is not valid with weights, clusters or `robust`."))
+    if spec.bootstrap and design.spec.replicates:
+        raise Refusal(OfModel("bootstrap: replicate weights do not say which units to draw. Leave the key out."))
     columns, parts = _columns(sample, spec, outcome)
     inputs = _inputs(sample, spec, outcome.cases)
     used = {name: sample.variables[name] for column in columns for name in column.term.variables}
@@ -50,12 +53,9 @@ def build_model(sample: Sample, spec: ModelSpec) -> Model:
     # A family's folder has its words too, which must load without the numerical libraries.
     builder = import_module(f"{type(spec.kind).__module__}.likelihood")
     family, equations = builder.build(Blueprint(spec, outcome, parts, encoder.columns))
-    if (offset := offset_of(spec, family, inputs)) is not None:
-        rows = replace(rows, offset=offset[:, rows.order])
     labels = outcome.levels or ((MEAN, "0") if family.predicts == "counts" else (MEAN,))
-    if spec.kind.is_two_level:
-        labels, rows = _split_in_two(spec, outcome, rows)
-    built = (family, encoder, rows, tuple(equations), inputs)
+    labels = _split_labels(spec, outcome) if spec.kind.is_two_level else labels
+    built = (family, encoder, _as_fitted(rows, spec, family, outcome, inputs), tuple(equations), inputs)
     model = Model(spec, sample, design, *built, outcome.variable, labels, outcome.levels, unit_rows=unit_rows)
     if spec.kind.outcome == "ordinal" and not spec.kind.frees_all:
         model = model.freeing(named_columns("free", spec.named_free, encoder.columns))
@@ -65,8 +65,38 @@ def build_model(sample: Sample, spec: ModelSpec) -> Model:
     if spec.random:
         slopes = {group: [0, *parts[f"random.{group}"]] for group in spec.random}
         main = [(model.equations[index].label, model.equations[index].loading) for index in model.main]
-        model = replace(model, random=make_structure(sample, spec, design, rows, unit_rows, slopes, main))
+        model = replace(model, random=make_structure(sample, spec, design, model.rows, unit_rows, slopes, main))
     return model
+
+
+def build_models(samples: list[Sample], spec: ModelSpec) -> list[Model]:
+    """One model on each completed data set. They share the first's columns, so their parameters mean the same."""
+    first, others = build_model(samples[0], spec), samples[1:]
+    if not others:
+        return [first]
+    if spec.is_profiled or spec.bootstrap:
+        key = "bootstrap" if spec.bootstrap else "prior: firth" if spec.prior == "firth" else "intervals: profile"
+        raise Refusal(OfModel(f"{key} cannot be pooled over imputations. Leave it out, or use `impute: 0`."))
+    outcomes, inputs = [read_outcome(each, spec) for each in others], [_inputs(each, spec, None) for each in others]
+    for sample, outcome in zip(others, outcomes, strict=True):
+        unlike = [
+            name
+            for name, each in first.encoder.variables.items()
+            if each.levels and each.occurring() != sample.variables[name].occurring()
+        ]
+        if unlike := unlike + ([str(spec.outcome)] if outcome.levels != first.levels else []):
+            raise Refusal(
+                f"impute: '{unlike[0]}' has a level that occurs in some imputations only. Merge it with another."
+            )
+    used = [{name: own[name] for name in first.encoder.variables} for own in inputs]
+    models = [first]
+    for sample, outcome, own, rows in zip(
+        others, outcomes, inputs, _matrices(first.encoder, used, outcomes, first.design.weights), strict=True
+    ):
+        random = first.random and first.random.reordered(first.rows.order, rows.order)
+        rows = _as_fitted(rows, spec, first.family, outcome, own)
+        models.append(replace(first, sample=sample, rows=rows, inputs=own, outcome=outcome.variable, random=random))
+    return models
 
 
 def _check_predictors(sample: Sample, spec: ModelSpec, problems: Problems) -> None:
@@ -125,7 +155,7 @@ def _inputs(sample: Sample, spec: ModelSpec, cases: Cases | None) -> dict[str, A
     of_case = {f"random.{group}": [group, *slopes] for group, slopes in spec.random.items()}
     for key, terms in {
         "case_predictors": spec.case_predictors,
-        "design": sample.design_spec.columns,
+        "design": [*sample.design_spec.columns, *sample.design_spec.quantities],
         **of_case,
     }.items():
         with about(f"{key}: ", OfModel):
@@ -142,7 +172,20 @@ def _matrix(
     outcome: Outcome,
     weights: Array | None,
 ) -> tuple[Encoder, Rows]:
-    encoder = make_encoder(columns, variables, inputs)
+    return _filled(make_encoder(columns, variables, inputs), inputs, outcome, weights)
+
+
+@remembered(most=1)
+def _matrices(
+    encoder: Encoder, inputs: list[dict[str, Array]], outcomes: list[Outcome], weights: Array | None
+) -> list[Rows]:
+    return [_filled(encoder, own, outcome, weights)[1] for own, outcome in zip(inputs, outcomes, strict=True)]
+
+
+def _filled(
+    encoder: Encoder, inputs: dict[str, Array], outcome: Outcome, weights: Array | None
+) -> tuple[Encoder, Rows]:
+    columns, variables = encoder.columns, encoder.variables
     # With the rows of a large factor's levels together, a run of rows has only a few of its dummies.
     largest = max(variables.values(), key=lambda each: len(each.levels), default=None)
     is_large = largest is not None and len(largest.levels) >= MANY_COLUMNS // 2 and not outcome.cases
@@ -164,23 +207,31 @@ def _matrix(
     return encoder, Rows(matrix, segments, order, weights, response)
 
 
-def _split_in_two(spec: ModelSpec, outcome: Outcome, rows: Rows) -> tuple[tuple[str, ...], Rows]:
+def _split_labels(spec: ModelSpec, outcome: Outcome) -> tuple[str, ...]:
     levels, split = outcome.levels, outcome.position(spec.above, "above")
     if split == len(levels) - 1:
         raise Refusal(
             OfModel(f"above: '{levels[split]}' is the highest level of '{spec.outcome}', so no row lies above it.")
         )
     lower = levels[0] if split == 0 else f"{levels[split]} or below"
-    upper = levels[-1] if split == len(levels) - 2 else f"above {levels[split]}"
-    boundary = rows.segments[split][2]
-    return (lower, upper), replace(rows, segments=((0, 0, boundary), (1, boundary, len(rows))))
+    return lower, levels[-1] if split == len(levels) - 2 else f"above {levels[split]}"
+
+
+def _as_fitted(rows: Rows, spec: ModelSpec, family: Family, outcome: Outcome, inputs: dict[str, Array]) -> Rows:
+    """With any offset, and split in two if the family splits the outcome once."""
+    if (offset := offset_of(spec, family, inputs)) is not None:
+        rows = replace(rows, offset=offset[:, rows.order])
+    if not spec.kind.is_two_level:
+        return rows
+    boundary = rows.segments[outcome.position(spec.above, "above")][2]
+    return replace(rows, segments=((0, 0, boundary), (1, boundary, len(rows))))
 
 
 def _without_collinear(model: Model) -> Model:
     is_kept = model.slots >= 0
-    if model.unit_rows is not None:
+    if model.spec.case:
         # Only differences between a case's alternatives count, and the information at zero is their cross-product.
-        information = Likelihood(model).evaluate(np.zeros(model.size)).information
+        information = likelihood_of(model).evaluate(np.zeros(model.size)).information
         assert information is not None
         is_kept &= np.isin(model.slots, independent(information))
     else:
@@ -200,7 +251,8 @@ def _without_collinear(model: Model) -> Model:
         values, role = model.rows.matrix[column], model.equations[index].role
         reason = "constant" if np.ptp(values) < 1e-9 and role != "attributes" else "collinear with earlier columns"
         if role == "attributes":
-            reason = "does not differ between a case's alternatives, beyond earlier columns"
+            where = "within the sets" if model.spec.is_matched else "between a case's alternatives"
+            reason = f"does not differ {where}, beyond earlier columns"
         entry = {"equation": role if role in ("scale", "zero") else "", "term": model.columns[column].name}
         omitted[entry["equation"], entry["term"], model.columns[column].level] = entry | {
             "level": model.columns[column].level,

@@ -16,6 +16,7 @@ from oddsladder.engine.solution import Solution
 from oddsladder.results.reasons import Reason
 
 if TYPE_CHECKING:
+    from oddsladder.engine.likelihood import Likelihood
     from oddsladder.engine.model import Model
     from oddsladder.engine.multilevel.integrator import Integrator
 
@@ -65,7 +66,7 @@ def from_pairs(pairs: dict[tuple[int, int], Array]) -> Information:
 @dataclass(frozen=True)
 class Family(ABC):
     # What `predict` gives: each outcome level's probability, a count's mean and chance of zero, or a mean.
-    predicts: ClassVar[Literal["categories", "counts", "mean"]] = "categories"
+    predicts: ClassVar[Literal["categories", "counts", "mean", "nothing"]] = "categories"
     can_cross: ClassVar[bool] = False  # whether indices out of order give a negative probability
 
     @property
@@ -76,6 +77,15 @@ class Family(ABC):
     @abstractmethod
     def name(self) -> str:
         """One model can be nested in another only if this is the same."""
+
+    @property
+    def likelihood(self) -> "type[Likelihood] | None":
+        """Where it is not a sum over rows."""
+        return None
+
+    @property
+    def is_row_wise(self) -> bool:
+        return self.likelihood is None
 
     @property
     def integrator(self) -> "type[Integrator] | None":

@@ -148,6 +148,19 @@ class Likelihood:
                 score = piece.derivatives(piece.indices(coefficients)).score
             yield self.rows.order[piece.span], piece.row_scores(score)
 
+    def recessions(self) -> Iterator[Array]:
+        """Rows a, with a·d >= 0 for each exactly when no row's likelihood falls along d."""
+        for piece in self.pieces:
+            offset = self.rows.offset
+            is_absent = None if offset is None else np.isinf(offset[piece.active, piece.span])
+            for signs in self.model.family.recession(piece.code):
+                rows = piece.row_scores([np.full(piece.matrix.shape[1], sign) for sign in signs]).T
+                yield rows if is_absent is None else rows[~is_absent[signs != 0].any(axis=0)]
+
+
+def likelihood_of(model: Model, rows: Rows | None = None) -> Likelihood:
+    return (model.family.likelihood or Likelihood)(model, rows)
+
 
 def _cross(left: Array, weight: Array, right: Array) -> Array:
     return np.asarray((left * weight) @ right.T if len(left) <= len(right) else left @ (right * weight).T)

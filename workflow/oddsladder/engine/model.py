@@ -185,7 +185,7 @@ class Model:
 
 
 def offset_of(spec: ModelSpec, family: Family, values: Values) -> Array | None:
-    if spec.case:
+    if spec.alternative:
         return np.where(np.asarray(values[OFFERED]), 0.0, -np.inf)
     if spec.exposure is None:
         return None

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from oddsladder.core.arrays import Array
-from oddsladder.engine.likelihood import Likelihood
+from oddsladder.engine.likelihood import Likelihood, likelihood_of
 from oddsladder.engine.model import Model
 from oddsladder.engine.newton import Objective, Point
 from oddsladder.engine.rows import Rows
@@ -63,7 +63,7 @@ _PENALTIES = {"cauchy": _cauchy, "firth": _firth}
 
 
 def objective_of(model: Model) -> Objective:
-    likelihood = Likelihood(model).evaluate
+    likelihood = likelihood_of(model).evaluate
     if model.spec.prior is None:
         return likelihood
     penalty = _PENALTIES[model.spec.prior](model)

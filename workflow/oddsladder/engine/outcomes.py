@@ -1,6 +1,6 @@
 """Reads a model's outcome the way its family needs it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from oddsladder.core.cache import remembered
 from oddsladder.core.errors import OfModel, Refusal
 from oddsladder.core.text import setting
 from oddsladder.data import roles
-from oddsladder.data.cases import Cases, arrange_cases
+from oddsladder.data.cases import Cases, arrange_cases, matched_sets
 from oddsladder.data.non_answers import is_non_answer
 from oddsladder.data.sample import Sample
 from oddsladder.data.variable import Variable
@@ -62,7 +62,7 @@ def read_outcome(sample: Sample, spec: ModelSpec) -> Outcome:
     outcome = _categories(categories, categories.occurring(), None)
     if spec.kind.outcome == "ordinal" and (not spec.kind.is_two_level or len(outcome.levels) > 2):
         roles.check_ordered(categories)
-    return outcome
+    return replace(outcome, response=matched_sets(sample, str(spec.case))) if spec.is_matched else outcome
 
 
 def _scores(sample: Sample, variable: Variable) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from oddsladder.core.arrays import Array
 from oddsladder.data.cases import value_label
-from oddsladder.engine.likelihood import Likelihood
+from oddsladder.engine.likelihood import Likelihood, likelihood_of
 from oddsladder.engine.model import Model
 from oddsladder.results.reasons import Reason
 
@@ -14,14 +14,7 @@ _ROWS_PER_ROUND = 1_000
 
 
 def _constraints(likelihood: Likelihood) -> Iterator[Array]:
-    """Unit rows a, with a·d >= 0 for each exactly when no row's likelihood falls along d."""
-    for piece in likelihood.pieces:
-        offset = likelihood.rows.offset
-        is_absent = None if offset is None else np.isinf(offset[piece.active, piece.span])
-        for signs in likelihood.model.family.recession(piece.code):
-            rows = piece.row_scores([np.full(piece.matrix.shape[1], sign) for sign in signs]).T
-            rows = rows if is_absent is None else rows[~is_absent[signs != 0].any(axis=0)]
-            yield rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300)
+    return (rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300) for rows in likelihood.recessions())
 
 
 def separating_direction(model: Model) -> Array | None:
@@ -32,7 +25,7 @@ def separating_direction(model: Model) -> Array | None:
     from scipy import sparse
     from scipy.optimize import linprog
 
-    likelihood, size = Likelihood(model), model.fixed_size
+    likelihood, size = likelihood_of(model), model.fixed_size
     total, count, working = np.zeros(size), 0, []
     step = max(1, len(model.rows) // _ROWS_PER_ROUND)
     for rows in _constraints(likelihood):

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsladder.core.arrays import Array
 from oddsladder.engine import separation
-from oddsladder.engine.likelihood import Likelihood
+from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
 from oddsladder.engine.newton import Maximum, maximise
 from oddsladder.engine.objective import objective_of
@@ -41,7 +41,7 @@ def fit_single_level(model: Model, starts: list[Array], tolerance: float = 1e-7)
 
 
 def solution_at(model: Model, found: Maximum) -> Solution:
-    loglik = Likelihood(model).evaluate(found.theta).value if model.spec.prior else found.value
+    loglik = likelihood_of(model).evaluate(found.theta).value if model.spec.prior else found.value
     return Solution("ok", (), found.theta, loglik, found.information)
 
 
@@ -64,7 +64,7 @@ def _pilot(model: Model) -> Model | None:
     """Every so many rows, whose maximum saves several passes over all of them."""
     rows = len(model.rows)
     wanted = max(rows // _PILOT_SHARE, _PILOT_ROWS * (4 if model.spec.zeros else 1), 60 * model.fixed_size)
-    if rows < 4 * wanted:
+    if rows < 4 * wanted or not model.family.is_row_wise:
         return None
     pilot = model.rows.take(np.arange(0, rows, rows // wanted))
     return replace(model, rows=pilot) if len(pilot.segments) == len(model.rows.segments) else None

@@ -8,7 +8,7 @@ import numpy as np
 from oddsladder.core.arrays import Array
 from oddsladder.core.cache import remembered
 from oddsladder.engine.crossing import keep_apart, mark_crossing
-from oddsladder.engine.likelihood import Likelihood
+from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
 from oddsladder.engine.multilevel.integrator import integrator_of
 from oddsladder.engine.newton import Point, differenced_information, newton_step
@@ -43,10 +43,10 @@ def solve(model: Model, starts: Iterable[Array] = (), points: int | None = None,
     return mark_crossing(model, integrator_of(model).fit(pooled.theta, list(starts), points or model.spec.points))
 
 
-def solve_once(model: Model) -> Solution:
-    """`solve` from default starts, which a run does once for each likelihood."""
+def solve_once(model: Model, starts: Iterable[Array] = (), points: int | None = None) -> Solution:
+    """`solve`, which a run does once for each likelihood."""
     built_in = _BUILT_IN if model.spec.crossing == "allow" else {}
-    return _solve_once(replace(model, spec=model.spec.model_copy(update=built_in)))
+    return _solve_once(replace(model, spec=model.spec.model_copy(update=built_in)), list(starts), points)
 
 
 _solve_once = remembered()(solve)
@@ -54,7 +54,7 @@ _solve_once = remembered()(solve)
 
 def derivatives_at(model: Model, theta: Array, points: int | None) -> Point:
     if model.random is None:
-        return Likelihood(model).evaluate(theta)
+        return likelihood_of(model).evaluate(theta)
     objective = integrator_of(model).integral(theta, points).evaluate
     point = objective(theta)
     return replace(point, information=differenced_information(objective, theta, point))
@@ -63,7 +63,7 @@ def derivatives_at(model: Model, theta: Array, points: int | None) -> Point:
 def scores_at(model: Model, theta: Array, points: int | None) -> Iterable[tuple[Array, Array]]:
     """With random effects, each outermost group's score, as if it all came from the group's first row."""
     if model.random is None:
-        return Likelihood(model).scores(theta)
+        return likelihood_of(model).scores(theta)
     first = np.unique(model.random.levels[0].groups, return_index=True)[1]
     scores = integrator_of(model).integral(theta, points).group_scores(theta)
     return [(model.rows.order[first], scores / model.rows.every_weight[first])]

@@ -44,6 +44,7 @@ class Kind(ABC):
     has_cuts = False  # it states one slope for all splits, and cuts in place of intercepts
     has_splits = False  # it states each slope at each split
     frees_all = False
+    can_predict = True
     relaxes: str | None = None  # the family that it is with every slope parallel, where that is another
 
     @property
@@ -53,7 +54,11 @@ class Kind(ABC):
     @property
     def has_cases(self) -> bool:
         """Whether several rows make one choice."""
-        return "case" in self.keys
+        return "alternative" in self.keys
+
+    def given(self, alternative: str | None) -> "Kind":
+        """The kind that the name stands for, with or without that key."""
+        return self
 
     @property
     def can_search(self) -> bool:
@@ -80,6 +85,10 @@ class Kind(ABC):
     @abstractmethod
     def association(self, subject: Subject, equation: str, way: str) -> str:
         """What a predictor goes with. `way` is "higher" or "lower"."""
+
+    def sense(self, subject: Subject, equation: str) -> tuple[str, ...]:
+        """What a positive slope means: empty for more of the outcome. Slopes of two senses cannot agree or disagree."""
+        return ()
 
     def ratio(self, spec: "ModelSpec", is_zero_one: bool = False) -> str | None:
         """What the exponential of a slope is, where it is anything."""

@@ -81,10 +81,12 @@ def coefficient_rows(fitted: Estimator, confidence: float) -> list[Row]:
         intervals = searched_intervals(found[own], len(model.main), model.spec.alpha, confidence)
         for position, (low, high) in zip(own, intervals, strict=True):
             numbers[position] |= {"searched_low": low, "searched_high": high}
+    degrees = np.broadcast_to(np.nan if found.degrees is None else found.degrees, len(places)).tolist()
+    for own_numbers, df, share in zip(numbers, degrees, found.missing_information.tolist(), strict=True):
+        own_numbers |= {"df": df, "missing_information": share}
     for (index, at), own_numbers in zip(places, numbers, strict=True):
         equation, column = model.equations[index], model.columns[at]
         row = {"equation": equation.label, "term": column.name, "level": column.level, **own_numbers}
-        row["df"] = found.reference.df
         if at and not column.is_spline and (kind.ratio(model.spec) or equation.role == "scale"):
             ends = np.exp(np.minimum([row["estimate"], row["conf_low"], row["conf_high"]], 700))
             row |= dict(zip(("ratio", "ratio_low", "ratio_high"), ends.tolist(), strict=True))

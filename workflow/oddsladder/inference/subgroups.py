@@ -7,22 +7,25 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from oddsladder.core.arrays import Array, chunks, rows_per_chunk
-from oddsladder.core.significance import Test
+from oddsladder.core.significance import Test, f_test
 from oddsladder.data.design import Design, ScoreChunks
+from oddsladder.data.recomputing import ancestors
 from oddsladder.data.terms import Term
 from oddsladder.engine.bases import basis_of
 from oddsladder.engine.model import Model
 from oddsladder.inference.coefficients import natural, shown_places
-from oddsladder.inference.variance.estimator import Estimate, Inferred
+from oddsladder.inference.prediction.derived import movers
+from oddsladder.inference.variance.estimator import Inferred
+from oddsladder.inference.variance.pooling import Fits, estimate
 from oddsladder.inference.variance.reference import Reference
-from oddsladder.results.tables import Row
+from oddsladder.results.tables import ALL_TERMS, Row
 
-_MOST_COEFFICIENTS = 3_000
+_MOST_COEFFICIENTS, _FEWEST_DEGREES = 3_000, 4
 
 
 @dataclass(frozen=True)
 class Subgroup:
-    fit: Estimate
+    fit: Fits
     found: Inferred
     positions: Array  # of its units, among the whole sample's
     influences: Array | None  # (coefficients, its units), where subgroups are not independent
@@ -32,13 +35,13 @@ def _units(model: Model) -> Array:
     return model.sample.rows if model.unit_rows is None else model.sample.rows[model.unit_rows]
 
 
-def _as_main(fit: Estimate, whole: Model) -> Estimate:
+def _as_main(fit: Fits, whole: Model) -> Fits:
     """With the main fit's slopes free. A subgroup's own search frees what looks unequal, which would bias the test."""
     if not whole.spec.searches:
         return fit
     free = {whole.columns[column].written for column in whole.free}
     columns = [column for column in fit.model.slopes if fit.model.columns[column].written in free]
-    return fit if columns == fit.model.free else Estimate.of(fit.model.freeing(columns))
+    return fit if columns == fit.model.free else estimate([each.model.freeing(columns) for each in fit.fits])
 
 
 def _outcome_contrast(model: Model) -> object:
@@ -52,7 +55,7 @@ def _outcome_contrast(model: Model) -> object:
 def _joining_design(whole: Model, positions: list[Array]) -> Design | None:
     """The design, or the outermost groups as one, if it ties the subgroups' estimates to each other."""
     design = whole.design
-    if whole.random and design.cluster is None:
+    if whole.random and not whole.random.is_crossed and design.cluster is None:
         cluster = np.empty(design.size, dtype=np.intp)
         cluster[whole.rows.order] = whole.random.levels[0].groups
         design = replace(design, cluster=cluster)
@@ -62,7 +65,7 @@ def _joining_design(whole: Model, positions: list[Array]) -> Design | None:
     return design if len(np.unique(held)) < len(held) else None
 
 
-def subgroup_test_rows(whole: Model, fits: list[Estimate]) -> list[Row]:
+def subgroup_test_rows(whole: Model, fits: list[Fits]) -> list[Row]:
     """`whole` is the main analysis's model. A subgroup whose fit is unsound, or means something else, is left out."""
     fits = [_as_main(fit, whole) for fit in fits if _outcome_contrast(fit.model) == _outcome_contrast(whole)]
     fits = [fit for fit in fits if fit.solution.status in ("ok", "boundary")]
@@ -76,7 +79,7 @@ def subgroup_test_rows(whole: Model, fits: list[Estimate]) -> list[Row]:
         found, influences = fit.quantity(natural), None
         if design:
             influences = np.zeros((len(found.values), len(own)))
-            for rows, chunk in fit.influences(natural):
+            for rows, chunk in fit.fits[0].influences(natural):
                 influences[:, rows] = chunk
         subgroups.append(Subgroup(fit, found, own, influences))
     has_design = (
@@ -84,7 +87,13 @@ def subgroup_test_rows(whole: Model, fits: list[Estimate]) -> list[Row]:
     )
     reference = Reference.of(whole.design) if has_design else Reference()
     terms = dict.fromkeys(column.term for fit in fits for column in fit.model.columns[1:])
-    return [{"term": term.name, **_test(term, whole, subgroups, design, reference)} for term in terms]
+    tested, variables = {term.name: [term] for term in terms}, whole.sample.variables
+    for name in movers(whole):
+        holding = [
+            term for term in terms if any(name in {each, *ancestors(each, variables)} for each in term.variables)
+        ]
+        tested |= {ALL_TERMS.format(name): holding} if len(holding) > 1 else {}
+    return [{"term": name, **_test(each, whole, subgroups, design, reference)} for name, each in tested.items()]
 
 
 def _references(model: Model, term: Term, among: Model) -> list[int | None]:
@@ -93,19 +102,28 @@ def _references(model: Model, term: Term, among: Model) -> list[int | None]:
     return [basis_of(factor, model.sample.variables).reference() for each in holders for factor in each.factors]
 
 
-def _test(term: Term, whole: Model, subgroups: list[Subgroup], design: Design | None, reference: Reference) -> Row:
+def _test(
+    terms: list[Term], whole: Model, subgroups: list[Subgroup], design: Design | None, reference: Reference
+) -> Row:
     parts: list[tuple[Subgroup, list[int]]] = []
-    first: dict[tuple[str, str], int] = {}
+    first: dict[tuple[object, ...], int] = {}
+    keys = {term.key for term in terms}
     pairs, size = dict[tuple[int, int], None](), 0
     for subgroup in subgroups:
         model, errors, by_slot = subgroup.fit.model, subgroup.found.errors, dict[int, tuple[int, int]]()
-        if _references(model, term, model) != _references(whole, term, model):
+        if _degrees(subgroup) < _FEWEST_DEGREES:
+            continue
+        if any(_references(model, term, model) != _references(whole, term, model) for term in terms):
             continue
         for row, (index, at) in enumerate(shown_places(model)):
-            if model.columns[at].term.key == term.key and errors[row] > 0:
+            if model.columns[at].term.key in keys and errors[row] > 0:
                 place = by_slot.setdefault(int(model.slots[index, at]), (size + len(by_slot), row))[0]
                 is_one = at in model.parallel and index in model.main
-                name = ("" if is_one else model.equations[index].label, model.columns[at].level)
+                name = (
+                    "" if is_one else model.equations[index].label,
+                    model.columns[at].term.key,
+                    model.columns[at].level,
+                )
                 if first.setdefault(name, place) != place:
                     pairs[place, first[name]] = None
         if by_slot:
@@ -123,8 +141,29 @@ def _test(term: Term, whole: Model, subgroups: list[Subgroup], design: Design | 
     covariance = block_diag(*own) if design is None else _joint_covariance(parts, own, design)
     later, earlier = np.transpose(list(pairs))
     across = covariance[later] - covariance[earlier]
-    test = reference.wald(values[later] - values[earlier], across[:, later] - across[:, earlier])
+    variance, degrees = across[:, later] - across[:, earlier], [_degrees(subgroup) for subgroup, _ in parts]
+    is_welch = design is None and min(degrees) < np.inf
+    test = (Reference() if is_welch else reference).wald(values[later] - values[earlier], variance)
+    if is_welch and test.exists:
+        contrasts = np.eye(size)[later] - np.eye(size)[earlier]
+        test = _welch(test.statistic, len(later), contrasts.T @ np.linalg.solve(variance, contrasts), own, degrees)
     return test.row() | {"subgroups": len(parts)}
+
+
+def _degrees(subgroup: Subgroup) -> float:
+    """On which its own variance is estimated."""
+    return subgroup.found.reference.df or np.inf
+
+
+def _welch(wald: float, count: int, weights: Array, covariances: list[Array], degrees: list[float]) -> Test:
+    """Johansen's F, which allows for each subgroup's variance being estimated from its own few rows or clusters."""
+    noise, start = 0.0, 0
+    for covariance, df in zip(covariances, degrees, strict=True):
+        span = slice(start, start := start + len(covariance))
+        share = covariance @ weights[span, span]
+        noise += float((share * share.T).sum() + np.trace(share) ** 2) / (2 * df)
+    divisor = count + 2 * noise - 6 * noise / (count + 2)
+    return f_test(wald / divisor, count, count * (count + 2) / (3 * max(noise, 1e-12)))
 
 
 def _power(covariance: Array, power: float) -> Array:

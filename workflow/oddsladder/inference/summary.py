@@ -8,9 +8,11 @@ import numpy as np
 
 from oddsladder.core.markers import OFFERED
 from oddsladder.core.significance import Test, chi_square
+from oddsladder.data.recomputing import ancestors, sources
 from oddsladder.data.terms import Factor, Term, parse_terms
 from oddsladder.data.variable import Variable
 from oddsladder.engine.columns import Column
+from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
 from oddsladder.engine.multilevel.integrator import integrator_of
 from oddsladder.engine.solution import Solution
@@ -19,6 +21,7 @@ from oddsladder.families.kind import Subject
 from oddsladder.inference.coefficients import all_slopes_test, far_scale_means
 from oddsladder.inference.parallel_lines.search import written_free
 from oddsladder.inference.variance.estimator import Estimate
+from oddsladder.inference.variance.pooling import Fits
 from oddsladder.results.reasons import in_words
 from oddsladder.results.tables import Row
 from oddsladder.spec.schema import ModelSpec
@@ -38,7 +41,7 @@ def _formula(model: Model) -> str:
     return f"{spec.kind.formula(spec, subject, ' + u')}; u is the normal random effects of {', '.join(spec.random)}"
 
 
-def summarise(fitted: Estimate) -> Row:
+def summarise(fitted: Fits) -> Row:
     model, spec, solution, design = fitted.model, fitted.model.spec, fitted.solution, fitted.model.design
     n = design.n
     if OFFERED in model.inputs:
@@ -51,8 +54,10 @@ def summarise(fitted: Estimate) -> Row:
         "reason": in_words(solution.reasons, spec),
         "reasons": [asdict(reason) for reason in solution.reasons],
         "n": n,
-        "cases": design.n if spec.case else None,
+        "cases": design.n if spec.alternative else None,
+        "sets": _sets(model),
         **dict.fromkeys(("loglik", "aic", "bic", "pseudo_r2", "model_test", "parameters")),
+        "imputations": len(fitted.fits) if len(fitted.fits) > 1 else None,
         "outcome": spec.outcome,
         "alternative": spec.alternative,
         "outcomes": list(model.labels),
@@ -79,16 +84,14 @@ def summarise(fitted: Estimate) -> Row:
     return summary | (_statistics(fitted, n) | {"form": _form(model, solution)} if solution.exists else {})
 
 
-def _statistics(fitted: Estimate, n: int) -> Row:
+def _statistics(fitted: Fits, n: int) -> Row:
     model, design = fitted.model, fitted.model.design
-    loglik, null = fitted.solution.loglik, _null_loglik(model)
-    statistics: Row = {"loglik": loglik * design.weight_scale, "parameters": model.size}
+    loglik, null = fitted.solution.loglik, _null_loglik(model) if len(fitted.fits) == 1 else None
+    statistics: Row = {"loglik": None if math.isnan(loglik) else loglik * design.weight_scale, "parameters": model.size}
     if not fitted.likelihood_objection:
         statistics |= {"aic": 2 * (model.size - loglik), "bic": model.size * math.log(n) - 2 * loglik}
     if model.is_least_squares:
-        response, weights = np.asarray(model.rows.response), model.rows.weights
-        total = np.average((response - np.average(response, weights=weights)) ** 2, weights=weights)
-        statistics["r2"] = 1 - model.family.residual_variance(model, fitted.theta) / total
+        statistics["r2"] = float(np.mean([*map(_r_squared, fitted.fits)]))
     elif null is not None and not design.spec.is_survey:
         statistics["pseudo_r2"] = 1 - loglik / null
     df = model.size - without_slopes(model).size
@@ -101,14 +104,29 @@ def _statistics(fitted: Estimate, n: int) -> Row:
     return statistics | {"model_test": {"test": kind, **test.row()}}
 
 
+def _r_squared(fit: Estimate) -> float:
+    response, weights = np.asarray(fit.model.rows.response), fit.model.rows.weights
+    total = np.average((response - np.average(response, weights=weights)) ** 2, weights=weights)
+    return float(1 - fit.model.family.residual_variance(fit.model, fit.theta) / total)
+
+
 def _null_loglik(model: Model) -> float | None:
     if model.random or model.family.predicts == "mean":
         return None
+    if model.spec.is_matched:
+        return likelihood_of(model).evaluate(np.zeros(model.size)).value
     if model.family.predicts == "categories" and not (OFFERED in model.inputs and not model.inputs[OFFERED].all()):
         totals = model.rows.totals(len(model.labels))
         return float(totals[totals > 0] @ np.log(totals[totals > 0] / totals.sum()))
     solution = solve(without_slopes(model))
     return solution.loglik if solution.exists else None
+
+
+def _sets(model: Model) -> int | None:
+    if not model.spec.is_matched:
+        return None
+    first, frequency = np.unique(np.asarray(model.rows.response), return_index=True)[1], model.design.frequency
+    return len(first) if frequency is None else round(frequency[model.rows.order[first]].sum())
 
 
 def _base(model: Model) -> str | None:
@@ -139,6 +157,7 @@ def _described(term: Term, variables: dict[str, Variable]) -> Row:
         "term": term.name,
         "label": label,
         "variables": list(term.variables),
+        "made_from": sorted({each for name in term.variables for each in ancestors(name, variables)}),
         "kind": "number",
         "reference": None,
     }
@@ -164,22 +183,18 @@ def _terms(model: Model) -> list[Row]:
     """How to show each term: its label, its reference level, and whether it stands alone."""
     variables, terms = model.sample.variables, list(dict.fromkeys(column.term for column in model.columns[1:]))
 
-    def roots(name: str) -> set[str]:
-        derivation = variables[name].derivation
-        return {root for parent in derivation.parents.values() for root in roots(parent)} if derivation else {name}
-
-    sources = [{root for name in term.variables for root in roots(name)} for term in terms]
+    roots = [{root for name in term.variables for root in sources(name, variables)} for term in terms]
     return [
         _described(term, variables)
         | {
-            "stands_alone": sum(bool(own & other) for other in sources) == 1
+            "stands_alone": sum(bool(own & other) for other in roots) == 1
             and not any(each.splined for each in term.factors)
         }
-        for term, own in zip(terms, sources, strict=True)
+        for term, own in zip(terms, roots, strict=True)
     ]
 
 
-def _random(fitted: Estimate) -> Row | None:
+def _random(fitted: Fits) -> Row | None:
     model, points = fitted.model, fitted.solution.points
     if model.random is None:
         return None
@@ -197,7 +212,13 @@ def _random(fitted: Estimate) -> Row | None:
                 "largest": round(sizes.max()),
             }
         )
-    return {"method": method, "points": points, "settled": fitted.solution.is_settled, "levels": levels}
+    return {
+        "method": method,
+        "points": points,
+        "settled": fitted.solution.is_settled,
+        "levels": levels,
+        "crossed": model.random.is_crossed,
+    }
 
 
 def _form(model: Model, solution: Solution) -> Row:

@@ -8,14 +8,16 @@ from oddsladder.core.errors import OfModel, Problems, Refusal, suggestion
 from oddsladder.data import roles
 from oddsladder.data.dataset import Dataset, scales_of
 from oddsladder.data.definitions import with_items
+from oddsladder.data.sample import Sample
 from oddsladder.data.selection import Selection, Wanted, needs_own_sample
 from oddsladder.data.terms import term_variables, written_terms
-from oddsladder.engine.build import build_model
+from oddsladder.engine.build import build_models
 from oddsladder.engine.model import Model
+from oddsladder.imputation.chain import roughly_completed
 from oddsladder.inference.prediction.derived import movers
 from oddsladder.inference.prediction.profiles import profile_values
 from oddsladder.pipeline.fingerprints import digest
-from oddsladder.pipeline.importing import Imported, import_sample, select, wanted_in_run
+from oddsladder.pipeline.importing import Imported, import_sample, select, users_of, wanted_in_run
 from oddsladder.pipeline.plan import SHARED, Facts
 from oddsladder.results.tables import OutcomeKind, Row
 from oddsladder.spec.schema import Analysis, ModelSpec
@@ -48,7 +50,7 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
     for name in requests:
         with problems.gather():
             selections[name] = select(dataset, analysis, models.get(name))
-            imported[name] = import_sample(selections[name], name == SHARED)
+            imported[name] = import_sample(selections[name], name == SHARED, users_of(analysis, requests, name))
     if (
         analysis.models is None
         and SHARED in imported
@@ -60,12 +62,12 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
         try:
             if found := imported.get(name if name in requests else SHARED):
                 with threads.using():
-                    model = build_model(found.sample, spec)
+                    model = trial_model(found.sample, spec)
                 parameters[name] = most_parameters(model)
                 known |= {name for column in model.columns[1:] for name in (column.name, *column.term.variables)}
                 known |= set(movers(model))
                 if analysis.profiles:
-                    profile_values(model, analysis.profiles)
+                    profile_values([model], analysis.profiles)
             else:
                 _check_what_remains(dataset, spec, problems)
         except Refusal as refusal:
@@ -80,13 +82,22 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
     if analysis.primary and analysis.primary not in models and not is_variant:
         problems.add(f"primary: the outcome has two levels, so '{analysis.primary}' is not fitted.")
     problems.refuse_if_any()
-    samples = {name: _sample_key(analysis, wanted, models.get(name), inputs) for name, wanted in requests.items()}
+    samples = {
+        name: _sample_key(analysis, wanted, models.get(name), inputs, imported[name].sample)
+        for name, wanted in requests.items()
+    }
     own = {name: spec for name, spec in models.items() if spec.outcome == analysis.outcome}
     families = {spec.kind.outcome for spec in own.values()}
     kind: OutcomeKind = "counts" if "counts" in families else "categories" if families - {"numbers"} else "numbers"
-    choice = next((name for name, spec in own.items() if spec.case), None)
+    choice = next((name for name, spec in own.items() if spec.alternative), None)
     rows = len(imported[SHARED].sample.rows)
-    return Examined(Facts(rows, data_bytes, parameters, samples, kind, choice), selections, imported)
+    imputed = [name for name, each in imported.items() if each.sample.holes]
+    return Examined(Facts(rows, data_bytes, parameters, samples, kind, choice, imputed), selections, imported)
+
+
+def trial_model(sample: Sample, spec: ModelSpec) -> Model:
+    """Any holes are filled roughly, which is enough to find what would be refused."""
+    return build_models(roughly_completed(sample), spec)[0]
 
 
 def most_parameters(model: Model) -> int:
@@ -114,7 +125,7 @@ def definitions(analysis: Analysis, names: Container[str]) -> Row:
     return {name: spec.model_dump() for name, spec in with_items(analysis.variables).items() if name in names}
 
 
-def _sample_key(analysis: Analysis, wanted: Wanted, model: ModelSpec | None, inputs: Row) -> str:
+def _sample_key(analysis: Analysis, wanted: Wanted, model: ModelSpec | None, inputs: Row, sample: Sample) -> str:
     used = definitions(analysis, wanted.carried)
     shared = analysis.model_dump(include={"data", "keep", "outcome", "predictors", "design"})
     own: list[object] = [
@@ -127,4 +138,7 @@ def _sample_key(analysis: Analysis, wanted: Wanted, model: ModelSpec | None, inp
         wanted.design.model_dump(),
     ]
     own.append(sorted(set(scales_of(analysis, analysis.listed_models.values())) & set(wanted.carried)))
-    return digest([inputs, shared, used, own, model and model.case])
+    impute, holes = analysis.impute, sample.holes and vars(sample.holes) | {"given": None}
+    return digest(
+        [inputs, shared, used, own, model and model.case, impute.column, impute.is_pooled, wanted.fillable, holes]
+    )

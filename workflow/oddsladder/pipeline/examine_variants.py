@@ -11,11 +11,10 @@ from oddsladder.core.errors import Problems, Refusal
 from oddsladder.core.text import setting
 from oddsladder.data.dataset import Dataset
 from oddsladder.data.variable import Variable
-from oddsladder.engine.build import build_model
 from oddsladder.engine.model import Model
 from oddsladder.inference.prediction.profiles import profile_values
 from oddsladder.pipeline import importing
-from oddsladder.pipeline.examine import Examined, definitions, examine, most_parameters
+from oddsladder.pipeline.examine import Examined, definitions, examine, most_parameters, trial_model
 from oddsladder.pipeline.fingerprints import digest
 from oddsladder.pipeline.plan import SHARED, Facts, Request, Sources, Variant
 from oddsladder.pipeline.subgroup_keys import within_subgroup
@@ -68,8 +67,8 @@ class _Examiner:
         return found
 
     def assembly(self) -> str:
-        analysis, carried = self.analysis, self.main.selections[SHARED].wanted.carried
-        columns = self.dataset.columns_behind(carried)
+        analysis = self.analysis
+        columns = importing.columns_to_assemble(self.dataset, analysis)
         key = digest([self._inputs(analysis), analysis.data.model_dump(), columns, sorted(self.dataset.spelt(columns))])
         self.made[key] = importing.assemble(self.dataset, analysis)
         return key
@@ -109,11 +108,12 @@ class _Examiner:
             try:
                 for owner in {SHARED, model} & samples.keys():
                     if samples[owner] not in self.made:
-                        arguments = main.selections[owner], owner == SHARED, by, level, self.knots[owner]
+                        users = importing.users_of(analysis, samples, owner)
+                        arguments = main.selections[owner], owner == SHARED, users, by, level, self.knots[owner]
                         self.made[samples[owner]] = importing.import_subgroup(*arguments)
                 sample = self.made[samples.get(model, samples[SHARED])].sample
                 with threads.using():
-                    built = build_model(sample, analysis.complete(analysis.listed_models[model]))
+                    built = trial_model(sample, analysis.complete(analysis.listed_models[model]))
                 parameters[model] = most_parameters(built)
                 profiles = dict(_possible(built, profiles))
             except Refusal as refusal:
@@ -123,6 +123,7 @@ class _Examiner:
         if parameters and main.facts.choice_model not in refused:
             samples = {owner: key for owner, key in samples.items() if owner not in refused}
             facts = replace(main.facts, rows=int(rows.sum()), parameters=parameters, samples=samples)
+            facts = replace(facts, imputed=[owner for owner, key in samples.items() if self.made[key].sample.holes])
         analysis = analysis.model_copy(update={"profiles": profiles}) if profiles != analysis.profiles else analysis
         changes = changes_between(variant_of(self.analysis, {}), analysis)
         size = shared.sample.design().n if shared else int(rows.sum())
@@ -133,5 +134,5 @@ def _possible(model: Model, profiles: dict[str, dict[str, str]]) -> Iterator[tup
     """The profiles whose levels the subgroup has."""
     for name, settings in profiles.items():
         with Problems().gather():
-            profile_values(model, {name: settings})
+            profile_values([model], {name: settings})
             yield name, settings

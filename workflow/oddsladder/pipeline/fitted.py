@@ -4,22 +4,28 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from oddsladder.engine.build import build_model
+from oddsladder.engine.build import build_models
 from oddsladder.engine.model import Model
 from oddsladder.inference.fitted import Fitted
 from oddsladder.pipeline.job import Job
-from oddsladder.pipeline.loading import sample_of
+from oddsladder.pipeline.loading import completions_of, sample_of
+from oddsladder.pipeline.plan import Plan
 from oddsladder.results.files import read_json, read_table
 from oddsladder.results.tables import UNCROSSED_TABLES
 from oddsladder.results.verdicts import SIGNIFICANCE, lead_test
 
 
-def model_of(job: Job) -> Model:
-    return build_model(sample_of(job), job.spec)
+def models_of(job: Job, plan: Plan, model: str) -> list[Model]:
+    return build_models(completions_of(job, plan, model), plan.models[model])
+
+
+def restored(job: Job, plan: Plan, model: str) -> Fitted:
+    state = read_json(plan.layout.root / plan.layout.model(model) / "state.json")
+    return Fitted.restore(models_of(job, plan, model), plan.analysis, sample_of(job, plan, model), state)
 
 
 def fitted_of(job: Job) -> Fitted:
-    return Fitted.restore(model_of(job), job.plan.analysis, read_json(job.input("state")))
+    return restored(job, job.plan, str(job.id.model))
 
 
 def fit_files(fitted: Fitted, tables: Iterable[str]) -> dict[str, Any]:

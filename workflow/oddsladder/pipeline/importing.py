@@ -1,6 +1,7 @@
 """From the data files to a sample, with what is recorded about it."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,10 +20,12 @@ from oddsladder.data.raw import Remembering, Source
 from oddsladder.data.roles import check_quantity
 from oddsladder.data.sample import Sample
 from oddsladder.data.selection import Selection, Wanted, wanted_for
+from oddsladder.data.stacks import reserved_columns
 from oddsladder.data.terms import parse_terms, written_terms
 from oddsladder.data.variable import Variable
 from oddsladder.describe.summaries import included_and_excluded
-from oddsladder.pipeline.plan import Request
+from oddsladder.imputation.plan import with_holes
+from oddsladder.pipeline.plan import SHARED, Request
 from oddsladder.results.tables import Row
 from oddsladder.spec.resolving import resolved
 from oddsladder.spec.schema import Analysis, ModelSpec
@@ -59,21 +62,28 @@ def select(dataset: Dataset, analysis: Analysis, model: ModelSpec | None) -> Sel
 
 def wanted_in_run(dataset: Dataset, analysis: Analysis, model: ModelSpec | None) -> Wanted:
     """With the variables to tabulate, in the sample that the crosstabs count."""
-    if model and not model.case:
+    if model and not model.alternative:
         return wanted_for(dataset, model)
     return wanted_for(dataset, model, analysis.crosstabs or (), analysis.repeated_in)
 
 
-def import_sample(selection: Selection, is_shared: bool) -> Imported:
+def users_of(analysis: Analysis, owners: Container[str], owner: str) -> list[ModelSpec]:
+    """The models that use a sample, if it is to be imputed for them."""
+    models = analysis.listed_models.items() if analysis.impute.chains else ()
+    return [analysis.complete(spec) for name, spec in models if (name if name in owners else SHARED) == owner]
+
+
+def import_sample(selection: Selection, is_shared: bool, users: list[ModelSpec]) -> Imported:
     tables = {"codebook.csv": codebook(selection), "recodes.csv": recodes(selection)}
-    return Imported(
-        selection.sample(), tables | ({"excluded.csv": included_and_excluded(selection)} if is_shared else {})
-    )
+    tables |= {"excluded.csv": included_and_excluded(selection)} if is_shared else {}
+    return Imported(with_holes(selection, selection.sample(), users), tables)
 
 
-def import_subgroup(selection: Selection, is_shared: bool, by: Variable, level: int, knots: Row) -> Imported:
+def import_subgroup(
+    selection: Selection, is_shared: bool, users: list[ModelSpec], by: Variable, level: int, knots: Row
+) -> Imported:
     """A reference level that it lacks gives way to the default, so that the other terms can still be compared."""
-    imported = import_sample(selection.within(by, level), is_shared)
+    imported = import_sample(selection.within(by, level), is_shared, users)
     variables = {
         name: each if each.reference is None or each.reference in each.occurring() else replace(each, reference=None)
         for name, each in imported.sample.variables.items()
@@ -92,9 +102,14 @@ def placed_knots(analysis: Analysis, selection: Selection) -> Row:
     return {factor.text: list(knots_of(factor, sample)) for factor in placed if sample}
 
 
+def columns_to_assemble(dataset: Dataset, analysis: Analysis) -> dict[str, str]:
+    names = [*wanted_in_run(dataset, analysis, None).carried, *filter(None, [analysis.impute.column])]
+    return {name: name for name in reserved_columns(dataset)} | dataset.columns_behind(names)
+
+
 def assemble(dataset: Dataset, analysis: Analysis) -> Assembled:
     """The columns of the shared sample."""
-    columns = dataset.read(dataset.columns_behind(wanted_in_run(dataset, analysis, None).carried))
+    columns = dataset.read(columns_to_assemble(dataset, analysis))
     return Assembled(dataset.source.contents, columns, dataset.provenance)
 
 

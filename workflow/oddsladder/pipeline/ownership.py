@@ -95,11 +95,7 @@ class Owner:
     def remove_unplanned(self, plan: Plan) -> None:
         """What an earlier form of the analysis wrote, which Snakemake no longer knows of."""
         for receipt in all_receipts(self.layout):
-            if (
-                receipt.outputs
-                and set(plan.targets).isdisjoint(receipt.outputs)
-                and (receipt.job.model or receipt.job.variant)
-            ):
+            if receipt.outputs and set(plan.targets).isdisjoint(receipt.outputs) and len(receipt.job.words) > 1:
                 for path, hashes in receipt.wrote.items():
                     self._remove(path, hashes)
                 self._remove_empty_folders(list(receipt.wrote))

@@ -25,9 +25,9 @@ class JobId:
 
     @classmethod
     def of_words(cls, step: str, *rest: str) -> Self:
-        return (
-            replace(cls(step, *rest[1:]), variant=rest[0]) if step.startswith("variant_") and rest else cls(step, *rest)
-        )
+        if step.startswith("variant_") and rest:
+            return replace(cls(step, *rest[1:]), variant=rest[0])
+        return cls(step, None, *rest[:1]) if step == "impute" else cls(step, *rest)
 
     @property
     def words(self) -> list[str]:
@@ -57,6 +57,7 @@ class Facts:
     samples: dict[str, str]  # a hash of what decides each sample: the shared one, and that of any model with its own
     outcome_kind: OutcomeKind
     choice_model: str | None  # the conditional model whose cases the crosstabs count
+    imputed: list[str] = field(default_factory=list)  # the owners of the samples that have holes
     assembly: str = ""  # a hash of the files and columns that are put together, where any are
     resolved: Keys = field(default_factory=dict)  # the keys that the data spell out
     variants: "list[Variant]" = field(default_factory=list)
@@ -143,6 +144,12 @@ class Plan(Request):
     def sample_folder(self, model: str | None) -> str:
         return self.layout.sample(model if model in self.facts.samples else SHARED)
 
+    def imputations(self, model: str | None) -> list[str]:
+        """The files of the chains that fill its sample's holes."""
+        has_holes = (model if model in self.facts.samples else SHARED) in self.facts.imputed
+        chains = range(1, self.analysis.impute.chains + 1) if has_holes else ()
+        return [f"{self.sample_folder(model)}/imputations/{number}.parquet" for number in chains]
+
     def tested_beside(self, model: str) -> list[str]:
         """The models whose tests of parallel lines decide whether this model is reported. A primary one always is."""
         shared = {"outcome", "predictors", "design", "link"}
@@ -175,6 +182,13 @@ class Plan(Request):
                 "sample.csv",
             ]
         folders[self.layout.sample(SHARED)].append("excluded.csv")
+        if SHARED in self.facts.imputed and not self.variant:
+            folders[f"{self.layout.results}/imputation"] = [
+                "holes.csv",
+                "patterns.csv",
+                "distributions.csv",
+                "chains.csv",
+            ]
         if self.facts.assembly:
             folders[self.layout.sample(SHARED)] += ["assembled.parquet", "assembled.json"]
         if self.facts.variants:
@@ -185,8 +199,9 @@ class Plan(Request):
         for name in refitted(self.analysis, self.models):
             tables = [f"{table}.csv" for table in UNCROSSED_TABLES]
             folders[f"{self.layout.model(name)}/{UNCROSSED}"] = ["fit.json", "state.json", *tables]
+        chains = [file for owner in self.facts.samples for file in self.imputations(owner)]
         batches = [batch for name in self.models for batch in self.batches(name) if not self.variant]
-        return [f"{folder}/{name}" for folder, names in folders.items() for name in names] + batches
+        return [f"{folder}/{name}" for folder, names in folders.items() for name in names] + batches + chains
 
     @property
     def folders(self) -> list[str]:

@@ -20,7 +20,7 @@ def _is_multilevel(plan: Plan, job: JobId) -> bool:
 
 def threads(plan: Plan, job: JobId, cores: int) -> int:
     """Models side by side use cores better than one model can, so a large one gets only its share."""
-    if job.model is None or job.step in ("import_model_data", "bootstrap"):
+    if job.model is None or job.step in ("import_model_data", "impute_model_data", "bootstrap"):
         return 1
     if _cells(plan, job.model) * (50 if _is_multilevel(plan, job) else 1) <= _LARGE_CELLS:
         return 1
@@ -33,6 +33,8 @@ def workers(plan: Plan, job: JobId, cores: int) -> int:
     own = plan.for_job(job)
     if _is_long(own, job):
         return cores
+    if job.step.startswith("impute"):
+        return min(cores - 1, _MOST_THREADS) if own.facts.rows * own.analysis.impute.chains >= _LONG_CELLS else 0
     is_one_of_many = len(plan.variants) * len(plan.models) >= _MANY_JOBS and job.model not in own.facts.samples
     return min(cores - 1, _MOST_THREADS) if job.step == "variant_model" and is_one_of_many else 0
 
@@ -52,8 +54,9 @@ def memory_mb(plan: Plan, job: JobId) -> int:
     facts = plan.facts
     if job.step.startswith(("import", "assemble", "variant_data")) or (job.variant and job.model in facts.samples):
         return 1_000 + (8 * facts.data_bytes + 16 * _cells(plan, None)) // 10**6
-    if job.model or job.step in ("crosstabs", "compare_variants"):
-        return 1_000 + (32 * _cells(plan, job.model) + 200 * facts.rows) // 10**6
+    if job.model or job.step in ("crosstabs", "compare_variants", "impute", "describe_holes"):
+        copies = 32 + 12 * len(plan.imputations(job.model))
+        return 1_000 + (copies * _cells(plan, job.model) + 200 * facts.rows) // 10**6
     return 1_000
 
 
@@ -63,4 +66,5 @@ def minutes(plan: Plan, job: JobId) -> int:
     repeats = RESAMPLES_PER_JOB if job.step == "bootstrap" else 1
     if job.step == "variant_model":  # it does all of a model's steps
         repeats = 10 + plan.models[str(job.model)].bootstrap
+    repeats *= len(plan.imputations(job.model)) or 1
     return 10 + math.ceil(work * repeats * (500 if _is_multilevel(plan, job) else 1))

@@ -17,18 +17,19 @@ def imported_by(job: Job, owner: str) -> Imported:
 def _import(job: Job, owner: str) -> Imported:
     variant, is_shared = job.plan.variant, owner == SHARED
     plan = job.whole if variant and variant.by else job.plan  # a subgroup's rows are some of the main sample's
+    users = importing.users_of(job.plan.analysis, job.plan.facts.samples, owner)
     if job.inputs.get("assembled"):
         dataset = importing.dataset_of(plan.analysis, load_assembled(*job.inputs["assembled"]))
-        return importing.import_sample(importing.select(dataset, plan.analysis, None), is_shared)
+        return importing.import_sample(importing.select(dataset, plan.analysis, None), is_shared, users)
     with reading(plan, plan.sources):
         dataset = importing.open_dataset(plan)
         selection = importing.select(dataset, plan.analysis, plan.models.get(owner))
         if not (variant and variant.by):
-            return importing.import_sample(selection, is_shared)
+            return importing.import_sample(selection, is_shared, users)
         by = importing.subgroup_variable(dataset, plan.analysis, variant.by)
         level = [each.label for each in by.levels].index(variant.label)
         return importing.import_subgroup(
-            selection, is_shared, by, level, importing.placed_knots(plan.analysis, selection)
+            selection, is_shared, users, by, level, importing.placed_knots(plan.analysis, selection)
         )
 
 

@@ -24,7 +24,7 @@ def _crosstabs(plan: Plan, _: str) -> Any:
     choice = plan.models.get(plan.facts.choice_model or SHARED)
     cases = choice and [choice.case, choice.alternative, choice.case_predictors]
     shared = plan.analysis.model_dump(include={"outcome", "predictors", "crosstabs", "seed"})
-    return [shared, plan.facts.outcome_kind, cases, plan.analysis.repeated_in]
+    return [shared, plan.facts.outcome_kind, cases, plan.analysis.repeated_in, len(plan.imputations(SHARED))]
 
 
 def _model(*shared: str, is_resampling: bool = False) -> Settings:
@@ -33,6 +33,7 @@ def _model(*shared: str, is_resampling: bool = False) -> Settings:
     return lambda plan, model: [
         plan.models[model].model_dump(exclude=unused),
         plan.analysis.model_dump(include=set(shared)),
+        len(plan.imputations(model)),
     ]
 
 
@@ -40,13 +41,32 @@ def _uncross(plan: Plan, model: str) -> Any:
     return [_model("confidence", "profiles", "focus")(plan, model), plan.tested_beside(model)]
 
 
+def _chain(plan: Plan, _: str) -> Any:
+    return [plan.analysis.seed, plan.analysis.impute.iterations]
+
+
+def _chains(plan: Plan, _: str = SHARED) -> Any:
+    return plan.facts.imputed and [_chain(plan, SHARED), plan.analysis.impute.chains]
+
+
 def _variant_model(plan: Plan, model: str) -> Any:
     is_refitted = model in refitted(plan.analysis, plan.models)
-    return [_uncross(plan, model), _model("seed", is_resampling=True)(plan, model), _sample(plan, model), is_refitted]
+    return [
+        _uncross(plan, model),
+        _model("seed", is_resampling=True)(plan, model),
+        _sample(plan, model),
+        is_refitted,
+        _chains(plan),
+    ]
 
 
 def _variant_data(plan: Plan, _: str) -> Any:
-    return [_sample(plan, SHARED), _sample(plan, plan.facts.choice_model or SHARED), _crosstabs(plan, SHARED)]
+    return [
+        _sample(plan, SHARED),
+        _sample(plan, plan.facts.choice_model or SHARED),
+        _crosstabs(plan, SHARED),
+        _chains(plan),
+    ]
 
 
 def _compare_variants(plan: Plan, _: str) -> Any:
@@ -54,7 +74,7 @@ def _compare_variants(plan: Plan, _: str) -> Any:
 
 
 def _compare(plan: Plan, _: str) -> Any:
-    shared = plan.analysis.model_dump(include={"predictors", "primary", "focus", "randomised"})
+    shared = plan.analysis.model_dump(include={"predictors", "primary", "focus", "randomised", "impute"})
     return [shared, [[name, spec.label, spec.predictors] for name, spec in plan.models.items()]]
 
 
@@ -70,6 +90,9 @@ STEPS = {
     "assemble": Step("assemble", lambda plan, _: plan.facts.assembly),
     "import_data": Step("import_data", _sample),
     "import_model_data": Step("import_data", _sample),
+    "impute": Step("impute", _chain),
+    "impute_model_data": Step("impute", _chain),
+    "describe_holes": Step("describe_holes", _chains),
     "crosstabs": Step("crosstabs", _crosstabs),
     "fit": Step("fit", _model("confidence")),
     "parallel_lines": Step("model_tables", _model("seed")),

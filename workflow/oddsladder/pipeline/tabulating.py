@@ -1,22 +1,23 @@
 """The files of the crosstabs."""
 
+from dataclasses import replace
 from typing import Any
 
 from oddsladder.data.sample import Sample
-from oddsladder.describe.crosstabs import clustered_on, crosstabs, units_of
+from oddsladder.describe.crosstabs import clustered_on, crosstabs, pooled_units
 from oddsladder.describe.summaries import by_outcome
 from oddsladder.pipeline.plan import Plan
 
 
-def crosstab_files(plan: Plan, sample: Sample) -> dict[str, Any]:
+def crosstab_files(plan: Plan, samples: list[Sample]) -> dict[str, Any]:
     analysis, choice = plan.analysis, plan.models.get(plan.facts.choice_model or "")
-    units = units_of(sample, analysis.outcome, analysis.predictors, plan.facts.outcome_kind, choice)
-    if analysis.repeated_in in units.variables:
-        units = clustered_on(units, str(analysis.repeated_in))
-    counts, tests = crosstabs(units, analysis.crosstabs, analysis.seed)
+    every = pooled_units(samples, analysis.outcome, analysis.predictors, plan.facts.outcome_kind, choice)
+    design = clustered_on(every[0], analysis.repeated_in)
+    every = [replace(units, design=design) for units in every]
+    counts, tests = crosstabs(every, analysis.crosstabs, analysis.seed)
     return {
-        "design.json": units.design.describe(),
+        "design.json": design.describe(),
         "counts.csv": counts,
         "tests.csv": tests,
-        "summary.csv": by_outcome(units),
+        "summary.csv": by_outcome(every),
     }

@@ -23,6 +23,7 @@ from oddsladder.report.model_view import View
 from oddsladder.report.sections.comparison import comparison_section
 from oddsladder.report.sections.crosstabs import crosstabs_section
 from oddsladder.report.sections.data import data_section
+from oddsladder.report.sections.imputation import imputation_section
 from oddsladder.report.sections.methods import methods_sections
 from oddsladder.report.sections.models import model_key, models_section
 from oddsladder.report.sections.summary import summary_section
@@ -43,6 +44,7 @@ def build_body(results: Results, outcome: str) -> list[Section]:
     sections = [
         summary_section(results, outcome),
         data_section(results, label),
+        *imputation_section(results, chosen[0]["model"] if chosen else ""),
         crosstabs_section(results, label, is_ordered=not all(fit["base"] for fit in fits)),
         methods,
         models_section(results, {chosen[0]["model"]} if chosen else set()),
@@ -63,7 +65,7 @@ def build_document(results: Results, body: list[Section], manifest: Row, analysi
         _reproducibility(manifest, analysis_text, str(1 + sum(table.number.isdigit() for table in find(body, Table)))),
         body[-1],
     ]
-    for key in ("comparison", "variants"):
+    for key in ("imputation", "comparison", "variants"):
         if key in own_text and all(section.key != key for section in sections):
             sections.insert(-2, Section(key, key.capitalize(), []))
     files = [each["file"] for each in manifest.get("files") or [manifest["data"]]]

@@ -26,7 +26,11 @@ def finding_blocks(view: View) -> list[Block]:
 
 
 def _focus_blocks(view: View, focus: list[str]) -> list[Block]:
-    others = [view.label(term) for term in grouped(view.slopes, "term") if not view.is_about(term, focus)]
+    others = [
+        view.label(term)
+        for term in grouped(view.slopes, "term")
+        if not view.is_about(term, focus) and set(focus).isdisjoint(view.terms[term].get("made_from", ()))
+    ]
     lead = f"Adjusted for {series(others, most=99)}" if others else "With no other predictor in the model"
     found: list[str] = []
     for name in focus:
@@ -51,7 +55,8 @@ def _through_several_terms(view: View, name: str) -> list[str]:
     over = "over all rows and terms" if found else "taking all of its terms together"
     for level, rows in grouped((row for row in worded_effects(view) if row["term"] == name), "level").items():
         subject = subject_of(view, name, level).rstrip(",") if name in view.terms else view.column_label(name, level)
-        found.append(f"{subject}, {over}. {in_points(view, rows, is_searched(view, name))}")
+        points = in_points(view, rows, is_searched(view, name))
+        found.append(f"{subject}, {over}: {points[:1].lower()}{points[1:]}")
     return found
 
 

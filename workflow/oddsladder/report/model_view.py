@@ -46,7 +46,7 @@ class View:
 
     @property
     def kind(self) -> Kind:
-        return KINDS[self.fit["family"]]
+        return KINDS[self.fit["family"]].given(self.fit["alternative"])
 
     @cached_property
     def subject(self) -> Subject:
@@ -169,10 +169,15 @@ class View:
         facts = [
             f"n = {numbers.count(fit['n'])}" + (f" rows in {numbers.count(fit['cases'])} cases" if fit["cases"] else "")
         ]
+        facts[0] += f" in {numbers.count(fit['sets'])} matched sets" if fit.get("sets") else ""
         kind = "restricted " if fit["random"] and fit["random"]["method"] == "reml" else ""
-        facts.append(
-            f"{kind}log {'pseudo' if design['kind'] != 'independent' else ''}likelihood {numbers.fixed(fit['loglik'])}"
-        )
+        if fit.get("imputations"):
+            facts.append(f"pooled over {fit['imputations']} imputations")
+        elif not design["weight"]:  # a weighted one only reflects the weights' unit
+            facts.append(
+                f"{kind}log {'pseudo' if design['kind'] != 'independent' else ''}likelihood "
+                f"{numbers.fixed(fit['loglik'])}"
+            )
         for key, name, decimals in (
             ("aic", "AIC", 1),
             ("bic", "BIC", 1),
@@ -186,7 +191,10 @@ class View:
             "robust": "robust standard errors",
             "clustered": f"standard errors clustered on {design['cluster']} ({design['clusters']} clusters)"
             + (f", by the jackknife, with t on {design['df']} df" if design.get("jackknife") else ""),
-            "survey": f"linearised survey standard errors on {design['df']} df",
+            "survey": (
+                f"{'replicate' if design.get('replicates') else 'linearised'} survey standard errors on "
+                f"{design['df']} df"
+            ),
         }
         facts += [errors[design["kind"]]] if design["kind"] in errors else []
         if fit.get("intervals") == "profile":

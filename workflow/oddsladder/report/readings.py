@@ -158,6 +158,7 @@ def joint_readings(view: View, focus: list[str] | None = None) -> list[str]:
         sentences.append(
             f"The terms {series(map(view.label, shared))} share variables, so none of their "
             "coefficients can be "
-            "read alone. The average marginal effects and predictions combine them."
+            "read alone."
+            + (" The average marginal effects and predictions combine them." if view.kind.can_predict else "")
         )
     return sentences

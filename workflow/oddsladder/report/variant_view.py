@@ -1,6 +1,6 @@
 """The main findings' estimates as each variant has them, where they can be compared."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from oddsladder.report import numbers
@@ -23,6 +23,8 @@ class Quantity:
     equation: str  # empty where one number stands for all
     is_effect: bool
     name: str  # in a sentence
+    contrast: str  # the same, without the equation
+    is_per_unit: bool
 
 
 def quantities_of(view: View) -> list[Quantity]:
@@ -39,11 +41,11 @@ def quantities_of(view: View) -> list[Quantity]:
         term, level = rows[0]["term"], rows[0]["level"]
         name = view.label(term) + (f" “{level}”" if level else "")
         if len(rows) == 1 or rows[0]["slope"] == "parallel":
-            found.append(Quantity(term, level, "", False, name))
+            found.append(Quantity(term, level, "", False, name, name, not level))
         else:
             places = {row["equation"]: view.equation_name(row["equation"]) or "Location" for row in rows}
             found += [
-                Quantity(term, level, each, False, f"{name} ({place[0].lower()}{place[1:]})")
+                Quantity(term, level, each, False, f"{name} ({place[0].lower()}{place[1:]})", name, not level)
                 for each, place in places.items()
             ]
     covered = {name for rows in columns for name in view.terms[rows[0]["term"]]["variables"]}
@@ -53,7 +55,8 @@ def quantities_of(view: View) -> list[Quantity]:
             and row["term"] not in covered
             and (row["term"] in focus or not (focus or columns))
         ):
-            found.append(Quantity(row["term"], row["level"], "", True, contrast_of(view, row)))
+            name = contrast_of(view, row) if row["kind"] != "derivative" else view.results.label(row["term"])
+            found.append(Quantity(row["term"], row["level"], "", True, name, name, row["kind"] == "derivative"))
     return found[:_MOST_QUANTITIES]
 
 
@@ -67,6 +70,10 @@ class Compared:
     @property
     def label(self) -> str:
         return str(self.variant["label"]) if self.variant else "Main analysis"
+
+    @property
+    def kind(self) -> str:
+        return str(self.variant["kind"]) if self.variant else ""
 
     @cached_property
     def view(self) -> View | None:
@@ -96,37 +103,67 @@ class Compared:
         fit = self.main.results.of_variant(self.variant).fit(self.main.listed)
         return str(caution_about(fit) or fit["reason"] or "It lacks the outcome level that the others are set against.")
 
-    def rows(self, quantity: Quantity) -> list[Row]:
-        """Several where the variant frees a slope that the main model holds parallel; none where it has no match."""
+    def own_rows(self, quantity: Quantity) -> list[Row]:
+        """Whatever it has on that contrast, in any equation. A parallel slope comes once."""
         view = self.view
-        if view is None or self._reference(view, quantity) != self._reference(self.main, quantity):
+        if (
+            view is None
+            or len({each.terms.get(quantity.term, {}).get("reference") for each in (view, self.main)} - {None}) > 1
+        ):
             return []
         if quantity.is_effect:
             rows = [row for row in worded_effects(view) if row["outcome"] == told_outcome(view)]
-            is_same = told_outcome(view) == told_outcome(self.main) or (self.variant or {}).get("kind") != "subgroup"
-            rows = rows if is_same and scale_of(view) == scale_of(self.main) else []
         else:
             rows = [row for own in readable(view) for row in own]
         rows = grouped(rows, "term", "level").get((quantity.term, quantity.level), [])
-        if len(rows) > 1 and rows[0].get("slope") == "parallel":
-            return rows[:1]
-        is_shared = len(rows) == 1 and not rows[0].get("equation")
-        return [row for row in rows if is_shared or not quantity.equation or row["equation"] == quantity.equation]
+        return rows[:1] if rows and rows[0].get("slope") == "parallel" else rows
 
-    @staticmethod
-    def _reference(view: View, quantity: Quantity) -> object:
-        return view.terms.get(quantity.term, {}).get("reference"), view.fit["base"] if quantity.equation else None
+    def rows(self, quantity: Quantity) -> list[Row]:
+        """Those of the same thing as the main analysis's. Several where the variant frees a parallel slope."""
+        view, main, rows = self.view, self.main, self.own_rows(quantity)
+        if view is None or not (self.has_same_outcome or self.kind == "outcome"):
+            return []
+        if quantity.is_effect:
+            is_nominal = "nominal" in (view.kind.outcome, main.kind.outcome)
+            is_same = told_outcome(view) == told_outcome(main) or not (is_nominal or self.kind == "subgroup")
+            return rows if is_same and scale_of(view) == scale_of(main) else []
+        sense = main.kind.sense(main.subject, quantity.equation)
+        rows = [row for row in rows if view.kind.sense(view.subject, row["equation"]) == sense]
+        is_split = len(rows) > 1 and quantity.equation and main.kind.has_splits
+        return [row for row in rows if not is_split or row["equation"] == quantity.equation]
+
+    def _redefines(self, name: str) -> bool:
+        return name in (self.variant or {}).get("differences", {}).get("variables", ())
+
+    @cached_property
+    def has_same_outcome(self) -> bool:
+        """Whether "higher" is known to mean what it does in the main analysis."""
+        if self.view is None or self.view.fit["outcome"] != self.main.fit["outcome"]:
+            return False
+        ours, theirs = (each.fit["levels"] or [] for each in (self.view, self.main))
+        worded = [level for level in ours if level in theirs and any(map(str.isalpha, level))]
+        is_aligned = len(worded) > 1 and (
+            worded == [each for each in theirs if each in worded] or self.view.fit["base"]
+        )
+        return not self._redefines(self.main.fit["outcome"]) or bool(is_aligned)
+
+    def standing_for(self, quantity: Quantity) -> Quantity:
+        """The average effect, where this variant alone spreads the variable over several terms."""
+        if quantity.equation or self.own_rows(quantity) or not self.view or self.view.kind.outcome == "nominal":
+            return quantity
+        return replace(quantity, is_effect=True)
 
     def is_on_scale(self, quantity: Quantity) -> bool:
         """Whether its number measures what the main analysis's does."""
-        if self.view is None or quantity.is_effect:
-            return self.view is not None
+        if self.view is None or (quantity.is_per_unit and self._redefines(quantity.term)):
+            return False
+        measures = {measure_of(each, quantity) for each in (self.view, self.main)}
         likelihoods = {each.fit["form"]["likelihood"] for each in (self.view, self.main)}
-        return self.view.measure == self.main.measure and (self.view.as_ratio or len(likelihoods) == 1)
+        return quantity.is_effect or (len(measures) == 1 and (self.view.as_ratio or len(likelihoods) == 1))
 
     def direction(self, quantity: Quantity) -> int | None:
         """1 or -1 where it is clear, and nowhere clearly the opposite; 0 where it is not; None with no estimate."""
-        rows = [row for row in self.rows(quantity) if row["conf_low"] is not None]
+        rows = [row for row in self.rows(self.standing_for(quantity)) if row["conf_low"] is not None]
         signs = {1 if row["estimate"] > 0 else -1 for row in rows if is_clear(row)}
         return (signs.pop() if len(signs) == 1 else 0) if rows else None
 
@@ -159,7 +196,9 @@ def measure_of(view: View, quantity: Quantity) -> str:
     if not quantity.is_effect:
         return view.kind.measure(view.subject, quantity.equation) or view.measure
     unit = ", in percentage points," if scale_of(view)[0] == 100 else ""
-    return f"average change in {what_moves(view, told_outcome(view))}{unit}"
+    return (
+        f"average change{' per unit' if quantity.is_per_unit else ''} in {what_moves(view, told_outcome(view))}{unit}"
+    )
 
 
 def groups_of(main: View) -> dict[tuple[str, str], list[Compared]]:

@@ -31,6 +31,12 @@ _WORDS = {
         "Too few rows or clusters bear on some coefficients of {terms} for the design to give them a standard error.",
         "Merge sparse levels, or leave those terms out.",
     ),
+    "replicates": (
+        "With the replicate weights {columns} the model has no estimate. Each is counted by one Newton step from the "
+        "full sample's, so standard errors are approximate.",
+        "Merge sparse levels, or leave out rare predictors.",
+    ),
+    "imputation": ("That is in {count} of the {of} completed data sets.", ""),
     "variance_unreached": (
         "No maximum was reached for the variances of {groups}. This happens when the outcome hardly varies within "
         "groups, or the groups are too few.",

@@ -11,8 +11,10 @@ Row = dict[str, Any]
 Table = Sequence[Mapping[str, Any]] | Mapping[str, Any]  # rows, or for a long table its columns as arrays
 OutcomeKind = Literal["categories", "counts", "numbers"]
 DATA_ROWS = "rows in the data"  # the step of a sample's flow that follows any rows skipped around the table
+MISSING = "missing "  # starts each step of a flow that drops the rows which lack a variable
 MEDIAN, AVERAGED = "median group", "averaged over groups"  # as a prediction's `groups`
 MAIN = "(main)"  # as a `variant`, whose own names cannot start with a bracket
+ALL_TERMS = "(all terms of {})"
 UNCROSSED = "uncrossed"  # the folder, in a model's own, of its refit with `crossing: prevent`
 
 
@@ -58,7 +60,15 @@ _CHOICE = text("lowest_aic", "runner_up", "adjustment", "leads")
 
 # A model has the tables of a fit, of its predictions and of any random part, and those that its family names.
 _OF_EVERY_MODEL = {
-    "coefficients": text("equation") | _TERM | _INFERENCE | text("slope") | number("df") | _RATIO | _SEARCHED,
+    "coefficients": text("equation")
+    | _TERM
+    | _INFERENCE
+    | text("slope")
+    | number("df")
+    | _RATIO
+    | _SEARCHED
+    | number("missing_information"),
+    "complete_cases": text("equation") | _TERM | _INFERENCE | count("n") | text("reason"),
     "focus": text("equation") | _TERM | _INFERENCE,
     "effects": _EFFECTS,
     "effects_by": _EFFECTS | name("by") | text("by_level", "by_kind"),
@@ -68,6 +78,7 @@ _OF_EVERY_MODEL = {
     "predictions": name("profile") | text("outcome") | _INTERVAL | text("groups", "reason"),
     "curves": _TERM | number("value") | text("outcome") | _INTERVAL | text("alternative", "groups", "reason"),
 }
+ALL_TERMS = "(all terms of {})"
 UNCROSSED_TABLES = (*_OF_EVERY_MODEL, "term_tests", "selection")
 CHECKS = {
     "term_tests": text("equation") | name("term") | _TEST,
@@ -96,6 +107,10 @@ TABLES = {
     "recodes": text("variable") | number("cell") | _RECODED | count("count", "count_in_sample"),
     "excluded": _SUMMARY,
     "summary": _SUMMARY,
+    "holes": text("variable", "method") | count("missing") | number("share", "r_hat") | text("role"),
+    "patterns": text("missing") | count("count") | number("share"),
+    "distributions": text("variable", "level", "kind") | count("count") | number("share", "mean", "sd"),
+    "chains": text("variable") | number("chain", "iteration", "mean"),
     "counts": _CELLS | number("expected", "adjusted_residual"),
     "tests": text("variable", "test") | _TEST | number("cramers_v"),
     **_OF_EVERY_MODEL,
@@ -113,6 +128,7 @@ TABLES = {
 }
 ADDED_COLUMNS = {
     "role",
+    "missing_information",
     "alpha",
     "unmatched",
     "df",

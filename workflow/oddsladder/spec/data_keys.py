@@ -64,6 +64,8 @@ class MergedFile(DataFile):
     recode: dict[Word, dict[Word, Word]] = key(
         "`{column: {old: new}}` changes codes before the files are put together.", {}
     )
+    # Declared last, since it hides the function of the same name.
+    key: Words = key("The column, or columns, that match a merged file's rows. A merged file may have its own.", ())
 
 
 class Long(Section):
@@ -83,12 +85,10 @@ class Part(MergedFile):
     )
     long: Long | None = key("Reshapes the rows, after any merge.")
     lacks: Words = key("In a part of `append`, the columns that it does not have. They are missing in its rows.", ())
-    # Declared last, since it hides the function of the same name.
-    key: Words = key("The column, or columns, that match a merged file's rows with these.", ())
 
     @model_validator(mode="after")
     def _merges_by_a_key(self) -> Self:
-        if self.merge and not self.key:
+        if not (self.key or all(file.key for file in self.merge)):
             raise ValueError("`merge` needs a `key`: the column that the files share, as in `key: id`.")
         if self.key and not self.merge:
             raise ValueError("`key` has no meaning without `merge`.")

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from oddsladder.core import limits
 from oddsladder.families import takers_of
 from oddsladder.spec.data_keys import Data, Long
-from oddsladder.spec.schema import Analysis, DesignSpec, ModelSpec, ReportSpec, VariableSpec
+from oddsladder.spec.design_keys import DesignSpec, Impute, Replicates
+from oddsladder.spec.schema import Analysis, ModelSpec, ReportSpec, VariableSpec
 
 _SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": Analysis,
@@ -18,6 +19,8 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "Reshaping": Long,
     "Variables": VariableSpec,
     "Design": DesignSpec,
+    "Replicate weights": Replicates,
+    "Imputation": Impute,
     "Models": ModelSpec,
     "Report": ReportSpec,
 }
@@ -36,6 +39,9 @@ _LIMITS = {
     "Grouping columns under `random`": limits.RANDOM_LEVELS,
     "Random effects of one row": limits.RANDOM_EFFECTS,
     "Quadrature nodes (`points` to the power of the random effects)": limits.QUADRATURE_NODES,
+    "Crossed random effects, besides those of the grouping that has most": limits.CROSSED_EFFECTS,
+    "Imputations": limits.IMPUTATIONS,
+    "Unordered levels of an imputed variable": limits.IMPUTED_LEVELS,
     "Bootstrap resamples": limits.BOOTSTRAP_REPLICATES,
 }
 
@@ -59,6 +65,9 @@ def json_schema() -> str:
     schema = _as_editors_read_it(Analysis.model_json_schema())
     outcome = schema["properties"]["outcome"]
     outcome |= {"items": {"type": outcome["type"]}, "type": [*outcome["type"], "array"]}
+    cluster = schema["$defs"]["DesignSpec"]["properties"]["cluster"]
+    cluster["anyOf"].append({"type": "array"})
+    schema["$defs"]["Impute"]["type"] = ["object", "integer"]
     append = schema["$defs"]["Data"]["properties"]["append"]
     append |= {"type": ["object", "array"], "items": append["additionalProperties"]}
     for file in ("Data", "Part", "MergedFile"):  # its name alone will do

@@ -5,15 +5,16 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from oddsladder.spec.schema import Analysis, DesignSpec, ModelSpec, Study
+from oddsladder.spec.design_keys import DesignSpec
+from oddsladder.spec.schema import Analysis, ModelSpec, Study
 
 Keys = TypeVar("Keys", bound=BaseModel)
 Expand = Callable[[Iterable[str]], list[str]]
 _LISTS_OF_COLUMNS = {
     *("predictors", "case_predictors", "zero_predictors", "scale", "free", "random"),
-    *("focus", "randomised", "crosstabs", "by", "sum", "average", "reverse"),
+    *("focus", "randomised", "crosstabs", "by", "sum", "average", "reverse", "columns", "using", "population"),
 }
-_SECTIONS = {"variables", "models", "design"}
+_SECTIONS = {"variables", "models", "design", "replicates", "impute"}
 
 
 def with_runs(keys: Keys, expand: Expand) -> Keys:
@@ -24,7 +25,8 @@ def with_runs(keys: Keys, expand: Expand) -> Keys:
             return {name: spelt(each) for name, each in value.items()}
         if isinstance(value, BaseModel):
             return with_runs(value, expand)
-        return tuple(expand(value)) if isinstance(value, tuple) else value
+        is_names = isinstance(value, tuple) and all(isinstance(each, str) for each in value)
+        return tuple(expand(value)) if is_names else value
 
     found = {name: spelt(getattr(keys, name)) for name in keys.model_fields_set & (_LISTS_OF_COLUMNS | _SECTIONS)}
     return keys.model_copy(update=found)
@@ -43,7 +45,7 @@ def resolved(analysis: Analysis, expand: Expand) -> Analysis:
 
 
 def _clustered(design: DesignSpec, column: str) -> DesignSpec:
-    return design if design.cluster else design.model_copy(update={"cluster": column})
+    return design if design.cluster or design.replicates else design.model_copy(update={"cluster": column})
 
 
 def _of_reshaped_rows(study: Study, model: ModelSpec, person: str) -> ModelSpec:

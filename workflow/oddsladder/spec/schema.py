@@ -13,9 +13,20 @@ from oddsladder.families.cumulative import LADDER
 from oddsladder.families.kind import Kind
 from oddsladder.spec import expressions
 from oddsladder.spec.data_keys import Data
+from oddsladder.spec.design_keys import DesignSpec, Impute
 from oddsladder.spec.fields import Conditions, Expression, FolderName, Section, Terms, Word, Words, as_many, key
 
-SECTIONS = ("summary", "data", "crosstabs", "methods", "models", "comparison", "variants", "reproducibility")
+SECTIONS = (
+    "summary",
+    "data",
+    "imputation",
+    "crosstabs",
+    "methods",
+    "models",
+    "comparison",
+    "variants",
+    "reproducibility",
+)
 
 
 class VariableSpec(Section):
@@ -103,35 +114,6 @@ def is_else(condition: str) -> bool:
     return condition.strip().casefold() == "else"
 
 
-class DesignSpec(Section):
-    """How the rows were drawn. It governs every table, test and interval."""
-
-    weight: Word | None = key("A column of sampling weights.")
-    strata: Word | None = key("A column of strata.")
-    cluster: Word | None = key("A column of clusters or primary sampling units.")
-    frequency: Word | None = key("A column that says how many times each row was observed.")
-    robust: bool = key("Sandwich standard errors for independent rows.", False)
-    small_sample: bool = key(
-        "Corrects for few clusters. `false` gives Stata's plain variance and tests at any number of them.", True
-    )
-
-    @property
-    def is_survey(self) -> bool:
-        return bool(self.weight or self.strata)
-
-    @property
-    def is_sandwich(self) -> bool:
-        return bool(self.is_survey or self.cluster or self.robust)
-
-    @property
-    def columns(self) -> list[str]:
-        return [name for name in (self.weight, self.frequency, self.strata, self.cluster) if name]
-
-    def within(self, column: str) -> Self:
-        """For the rows that share a value of this column, which can no longer cluster them."""
-        return self.model_copy(update={"cluster": None}) if self.cluster == column else self
-
-
 class ModelSpec(Section):
     """One model. A key that its family does not take is refused."""
 
@@ -166,13 +148,15 @@ class ModelSpec(Section):
     )
     base: Word | None = key("The level that the others are contrasted with. Default: the first.")
     exclude: dict[Word, Words] = key("`{term: [levels]}` keeps a term out of those levels' contrasts.", {})
-    case: Word | None = key("The column that identifies a choice.")
-    alternative: Word | None = key("The column that names a row's alternative.")
+    case: Word | None = key("The column that identifies a choice, or a matched set.")
+    alternative: Word | None = key("The column that names a row's alternative. Without it, the cases are matched sets.")
     case_predictors: Terms = key("Terms that describe the case, with a slope for each alternative.", ())
     zeros: Literal["inflated", "hurdle"] | None = key("Adds a logit of being a zero.")
     zero_predictors: Terms | None = key("The terms of the zero part. Default: `predictors`.")
     exposure: Word | None = key("A column of positive times or sizes, whose log is an offset.")
-    random: dict[Word, Terms] = key("`{group: [random slopes]}` for nested groups, outermost first.", {})
+    random: dict[Word, Terms] = key(
+        "`{group: [random slopes]}` for nested groups, outermost first, or crossed ones.", {}
+    )
     groups: Literal["nested", "crossed"] | None = key(
         "How to read an inner identifier of `random` that occurs in several outer groups. Default: nested, if the "
         "data do not say otherwise."
@@ -186,7 +170,11 @@ class ModelSpec(Section):
 
     @property
     def kind(self) -> Kind:
-        return KINDS[self.family]
+        return KINDS[self.family].given(self.alternative)
+
+    @property
+    def is_matched(self) -> bool:
+        return bool(self.case and not self.alternative)
 
     @property
     def searches(self) -> bool:
@@ -203,7 +191,7 @@ class ModelSpec(Section):
     @model_validator(mode="after")
     def _keys_suit_the_family(self) -> Self:
         given = self.model_fields_set
-        for name in sorted(given - set(self.kind.keys)):
+        for name in sorted(given - set(KINDS[self.family].keys)):
             if takers := takers_of(name):
                 raise ValueError(f"`{name}` is not a key of family {self.family}; only of {', '.join(takers)}.")
         needs = {
@@ -218,8 +206,14 @@ class ModelSpec(Section):
         for name, (is_met, other) in needs.items():
             if name in given and not is_met:
                 raise ValueError(f"`{name}` has no meaning without {other}.")
-        if self.kind.has_cases and not (self.case and self.alternative):
-            raise ValueError(f"family {self.family} needs `case` and `alternative`.")
+        if "case" in self.kind.keys and not self.case:
+            raise ValueError(f"family {self.family} needs `case`; and for choices, not matched sets, `alternative`.")
+        if self.is_matched and (others := given & {"random", "base", "case_predictors"}):
+            raise ValueError(f"`{min(others)}` has no meaning for matched sets. For choices, add `alternative`.")
+        if self.groups == "crossed" and ((self.points or 1) > 1 or self.bootstrap):
+            raise ValueError(
+                "crossed groups are fitted by Laplace's approximation, and take no `points` or `bootstrap`."
+            )
         if self.free == "auto" and not self.kind.can_search:
             raise ValueError(f"only family {takers_of('alpha')[0]} searches; list the terms, as in `free: [age]`.")
         for name in ("prior", "scale", "zeros"):
@@ -255,6 +249,7 @@ class Study(Section):
     variables: dict[Word, VariableSpec] = key("Labels, missing codes, levels and derived variables, in order.", {})
     keep: Conditions = key("Conditions that a row must meet.", ())
     design: DesignSpec = key("Weights, strata and clusters.", DesignSpec())
+    impute: Impute = key("Fills missing values by multiple imputation. Default: complete cases.", Impute(times=0))
     profiles: dict[Word, dict[Word, Word]] = key("Named rows to predict; other variables stand at their means.", {})
     focus: Terms = key("The predictors that the paper is about. Findings lead with them; the others adjust.", ())
     confidence: float = key("The level of every interval.", 0.95, ge=0.5, lt=1)
@@ -263,7 +258,11 @@ class Study(Section):
     def complete(self, model: ModelSpec) -> ModelSpec:
         """The model with the top-level keys that it does not override."""
         inherited = {name: getattr(self, name) for name in ("outcome", "predictors", "design")}
-        return model.model_copy(update={name: own for name, own in inherited.items() if getattr(model, name) is None})
+        model = model.model_copy(update={name: own for name, own in inherited.items() if getattr(model, name) is None})
+        design = model.design or self.design
+        if model.is_matched and design.is_sandwich and not (design.cluster or design.replicates):
+            return model.model_copy(update={"design": design.model_copy(update={"cluster": model.case})})
+        return model
 
 
 class Analysis(Study):
@@ -306,10 +305,12 @@ class Analysis(Study):
         return self.models or {name: ModelSpec.model_validate({"family": name}) for name in LADDER}
 
     @property
-    def repeated_in(self) -> str | None:
-        """The grouping that a model of the outcome allows for, where the design itself has no clusters."""
-        own = [spec for spec in self.listed_models.values() if spec.outcome in (None, self.outcome)]
-        return None if self.design.cluster else next((group for spec in own for group in spec.random), None)
+    def repeated_in(self) -> list[str]:
+        """The groupings that a model of the outcome allows for, where the design itself has no clusters."""
+        for spec in () if self.design.cluster else self.listed_models.values():
+            if spec.outcome in (None, self.outcome) and (spec.random or spec.is_matched):
+                return list(spec.random)[: None if spec.groups == "crossed" else 1] or [str(spec.case)]
+        return []
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from oddsladder.core.errors import Refusal, suggestion
 from oddsladder.spec.data_keys import Data, Long, MergedFile, Part
-from oddsladder.spec.schema import DesignSpec, ModelSpec, ReportSpec, VariableSpec
+from oddsladder.spec.design_keys import DesignSpec, Impute, Replicates
+from oddsladder.spec.schema import ModelSpec, ReportSpec, VariableSpec
 
 Spec = TypeVar("Spec", bound=BaseModel)
 _SECTIONS: dict[str, type[BaseModel]] = {
@@ -16,6 +17,8 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "merge": MergedFile,
     "long": Long,
     "design": DesignSpec,
+    "replicates": Replicates,
+    "impute": Impute,
     "report": ReportSpec,
 }
 _NAMED_SECTIONS: dict[str, type[BaseModel]] = {"variables": VariableSpec, "models": ModelSpec, "append": Part}

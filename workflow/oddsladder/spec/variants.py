@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from oddsladder.core.errors import Problems, Refusal
+from oddsladder.spec.design_keys import Impute
 from oddsladder.spec.schema import Analysis
 from oddsladder.spec.validation import validate
 
@@ -53,6 +54,10 @@ def _named_variant(analysis: Analysis, keys: Keys) -> Analysis:
     own = variant_of(analysis, keys)
     if own.other_outcomes:
         raise Refusal("a variant has one outcome.")
+    if (
+        analysis.impute.column and not own.impute.is_pooled and "data" not in keys
+    ):  # its complete cases are the original rows
+        own = own.model_copy(update={"impute": Impute(times=0, column=analysis.impute.column)})
     added = {"keep": tuple(dict.fromkeys(analysis.keep + own.keep)), "variables": analysis.variables | own.variables}
     return own.model_copy(update={key: value for key, value in added.items() if key in keys})
 

@@ -1,6 +1,7 @@
 """Several files as one table: merged, stacked and reshaped. Only the columns that are asked for are read."""
 
 from collections.abc import Collection, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from oddsladder.core.errors import Refusal
@@ -27,7 +28,7 @@ def origin_of(data: Data) -> str:
 
 
 def _open(part: Part, folder: Path, expected: set[str]) -> Table:
-    expected = expected | {*part.key, *part.rename}
+    expected = expected | {*part.key, *part.rename, *(name for each in part.merge for name in each.key)}
     if part.long:
         expected |= {part.long.id, *(name for names in part.long.columns.values() for name in names)}
 
@@ -54,6 +55,9 @@ def _joined(tables: Sequence[Table], part: Part) -> Table:
         Renamed(table, {old: new for old, new in part.rename.items() if table.names.is_column(old)}, {})
         for table in tables
     )
-    key = [part.rename.get(name, name) for name in part.key]
+    joined: Table = first
+    keys = ([part.rename.get(name, name) for name in each.key or part.key] for each in part.merge)
+    for key, pairs in groupby(zip(keys, others, strict=True), lambda pair: pair[0]):
+        joined = Merged(joined, [table for _, table in pairs], key)
     recode = {part.rename.get(name, name): changes for name, changes in part.recode.items()}
-    return Renamed(Merged(first, others, key) if others else first, {}, recode)
+    return Renamed(joined, {}, recode)

@@ -1,6 +1,6 @@
 """`merge`: other files' columns, beside the rows whose key they share."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +8,9 @@ import pandas as pd
 
 from oddsladder.core.arrays import Array, recode
 from oddsladder.core.errors import Problems, Refusal, about
-from oddsladder.core.text import fold, spell
-from oddsladder.data.assembly.stacking import settled, stacked, taken
+from oddsladder.core.text import fold
+from oddsladder.data.assembly.keys import as_written, key_codes, key_text
+from oddsladder.data.assembly.stacking import stacked, taken
 from oddsladder.data.assembly.tables import Table, all_names
 from oddsladder.data.raw import RawColumn
 
@@ -37,7 +38,12 @@ class Merged(Table):
                 read = table.get([*held, *keys], as_text) if held or keys else {}
                 if is_first:
                     rows = self._rows[at] = _matching_rows(
-                        {name: (own[name], read[name]) for name in keys}, self.first, table
+                        {
+                            name: (as_written(self.first, name, own[name]), as_written(table, name, read[name]))
+                            for name in keys
+                        },
+                        self.first,
+                        table,
                     )
                     merged = provenance.merged | {table.title: (rows + 1).astype(np.int32)}
                     provenance = replace(provenance, flow=[*provenance.flow, _step(rows, table)], merged=merged)
@@ -83,50 +89,11 @@ def _comparable(raw: RawColumn) -> Array:
     return np.where(raw.values < 0, np.nan, recode(raw.values, words))
 
 
-def key_text(raw: RawColumn, row: int) -> str:
-    return spell(float(raw.values[row])) if raw.texts is None else raw.texts[raw.values[row]]
-
-
-def _unpadded(text: str) -> str:
-    return (text.lstrip("0") or "0") if text.isdecimal() else fold(text)
-
-
-def key_codes(name: str, *sides: RawColumn) -> Array:
-    """For the sides' rows, one below another: a number from 0 for each key, or -1.
-
-    Letter case and leading zeros, which formats change, count only where a file itself tells keys apart by them.
-    """
-    sides = tuple(settled(name, side, as_text=_is_padded(side)) for side in sides)
-    if all(side.texts is None for side in sides):
-        return np.asarray(pd.factorize(np.concatenate([side.values for side in sides]))[0])
-    worded = {fold(text) for side in sides if any(each.labels for each in sides) for text in side.texts or ()}
-    listed = [_key_texts(side, worded) for side in sides]
-    form: Callable[[str], str] = _unpadded
-    if any(len(set(map(form, texts))) < len(set(texts)) for _, texts in listed):
-        form = str
-    codes = pd.factorize(np.array([form(text) for _, texts in listed for text in texts], dtype=object))[0]
-    parts = np.split(codes, np.cumsum([len(texts) for _, texts in listed])[:-1])
-    return np.concatenate([recode(positions, own) for (positions, _), own in zip(listed, parts, strict=True)])
-
-
-def _is_padded(raw: RawColumn) -> bool:
-    return any(text[:1] == "0" and text[1:].isdecimal() for text in raw.texts or ())
-
-
-def _key_texts(raw: RawColumn, worded: set[str]) -> tuple[Array, list[str]]:
-    """A labelled code goes by its label, where that is what the other file holds."""
-    if raw.texts is not None:
-        return raw.values, [text.strip() for text in raw.texts]
-    positions, found = pd.factorize(raw.values)
-    labels = raw.labels if worded & set(map(fold, raw.labels.values())) else {}
-    return positions, [labels.get(code) or spell(code) for code in map(float, found)]
-
-
 def _matching_rows(keys: dict[str, tuple[RawColumn, RawColumn]], first: Table, other: Table) -> Array:
     """For each row of the first table, the other's row with its key, or -1."""
     codes = np.zeros(first.size + other.size, dtype=np.int64)
     for at, (name, sides) in enumerate(keys.items()):
-        own = key_codes(name, *sides).astype(np.int64)
+        own = key_codes(name, {first.title: sides[0], f"the merged {other.title}": sides[1]}).astype(np.int64)
         joint = pd.factorize(codes * (own.max() + 1) + own)[0] if at else own
         codes = np.where((codes < 0) | (own < 0), -1, joint)
     ours, theirs = codes[: first.size], codes[first.size :]

@@ -8,7 +8,7 @@ import numpy as np
 from oddsladder.core.arrays import Array
 from oddsladder.core.errors import Refusal, about
 from oddsladder.core.text import as_number, spell
-from oddsladder.data.assembly.merging import key_codes, key_text
+from oddsladder.data.assembly.keys import key_codes, key_text
 from oddsladder.data.assembly.stacking import absent, stacked, taken
 from oddsladder.data.assembly.tables import Table
 from oddsladder.data.raw import Contents, RawColumn
@@ -81,7 +81,7 @@ class Reshaped(Table):
         return RawColumn(times[positions], labels={time: spell(time) for time in times.tolist()})
 
     def _check_people(self, people: RawColumn) -> None:
-        codes = key_codes(self.person, people)
+        codes = key_codes(self.person, {self.title: people})
         if (is_repeated := (np.bincount(codes + 1)[codes + 1] > 1) & (codes >= 0)).any():
             raise Refusal(
                 f"data.long: {self.title} has more than one row for {self.person} "

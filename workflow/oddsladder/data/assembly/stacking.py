@@ -91,8 +91,9 @@ def stacked(name: str, pieces: Pieces, as_text: bool = False) -> RawColumn:
     for where, raw in pieces.items():
         with about(f"in {where}: "):
             own[where] = settled(name, raw, as_text)
-    labels = _common_labels(name, own)
-    own = {where: _as_codes(raw, labels) for where, raw in own.items()}
+    labels = common_labels(name, own)
+    tagged = {fold(tag.label): code for raw in own.values() for code, tag in raw.tags.items() if tag.label}
+    own = {where: _as_codes(_with_tags(raw, tagged), labels) for where, raw in own.items()}
     parts = list(own.values())
     tags = {
         code: Tag(
@@ -122,7 +123,7 @@ def _is_label(code: Code, label: str) -> bool:
     return bool(label.strip()) and label != spell(code)
 
 
-def _common_labels(name: str, pieces: Pieces) -> dict[Code, str]:
+def common_labels(name: str, pieces: Pieces) -> dict[Code, str]:
     labelled = {
         where: {code: text for code, text in raw.labels.items() if _is_label(code, text)}
         for where, raw in pieces.items()
@@ -133,6 +134,8 @@ def _common_labels(name: str, pieces: Pieces) -> dict[Code, str]:
         remedy = (
             f"Give one of them the other's codes, with `recode: {{{yaml_word(name)}: {{OLD: NEW}}}}` beside its `path`"
         )
+        if any(label.startswith(spell(code)) for code, label in theirs.items()):
+            remedy += ", and write OLD and NEW in full, as the files do"
         for code in [code for code in ours if fold(ours[code]) != fold(theirs.get(code, ours[code]))]:
             raise Refusal(
                 f"in '{name}', {spell(code)} means '{ours[code]}' in {first} but '{theirs[code]}' in {second}. "
@@ -146,6 +149,22 @@ def _common_labels(name: str, pieces: Pieces) -> dict[Code, str]:
     return {code: label for labels in every for code, label in labels.items()}
 
 
+def _with_tags(raw: RawColumn, tagged: dict[str, str]) -> RawColumn:
+    """Text that spells the label of another file's missing code is that code."""
+    found = (
+        {at: tagged[fold(text)] for at, text in enumerate(raw.texts or ()) if fold(text) in tagged} if tagged else {}
+    )
+    if not found or raw.texts is None:
+        return raw
+    tags = {
+        code: Tag(raw.texts[at], np.isin(raw.values, [each for each in found if found[each] == code]))
+        for at, code in found.items()
+    }
+    return replace(
+        without_texts(replace(raw, missing=Counter()), dict.fromkeys(found, "")), missing=raw.missing, tags=tags
+    )
+
+
 def _as_codes(raw: RawColumn, labels: dict[Code, str]) -> RawColumn:
     """Text that spells other files' labels, as their codes."""
     codes = {fold(label): float(code) for code, label in labels.items() if not isinstance(code, str)}
@@ -154,7 +173,7 @@ def _as_codes(raw: RawColumn, labels: dict[Code, str]) -> RawColumn:
     found = [codes.get(fold(raw.labels.get(text, text))) for text in raw.texts[: len(codes) * 10 + 1]]
     if None in found or len(found) < len(raw.texts):
         return raw
-    return RawColumn(np.array([*found, np.nan])[raw.values], label=raw.label, missing=raw.missing)
+    return RawColumn(np.array([*found, np.nan])[raw.values], label=raw.label, missing=raw.missing, tags=raw.tags)
 
 
 def _check_kinds(name: str, pieces: Pieces) -> None:

@@ -9,8 +9,7 @@ import numpy as np
 
 from oddsladder.core.arrays import Array
 from oddsladder.engine.model import Model
-from oddsladder.engine.multilevel.marginal import Marginal
-from oddsladder.engine.multilevel.nested import Elimination
+from oddsladder.engine.multilevel.marginal import Factored, Marginal
 from oddsladder.engine.newton import (
     Maximum,
     Objective,
@@ -36,7 +35,7 @@ class Integral(Protocol):
     def group_scores(self, theta: Array) -> Array:
         """(parameters, outermost groups)."""
 
-    def conditional(self, theta: Array) -> list[tuple[list[Array], Elimination]]:
+    def conditional(self, theta: Array) -> list[tuple[list[Array], Factored]]:
         """In batches, the modes of the standardised effects and their precision."""
 
 
@@ -64,6 +63,7 @@ class Integrator:
     def fit(self, pooled: Array, starts: list[Array], points: int | None) -> Solution:
         """`pooled` is the maximum with no random effects."""
         model, starts = self.model, [*starts, np.append(pooled, self.first_spreads())]
+        points = 1 if self.structure.is_crossed else points
         affordable = [each for each in _POINTS if each == 1 or _is_affordable(model, each)]
         ladder = [points] if points else [each for each in affordable if each >= min(7, affordable[-1])]
         is_large_grid = ladder[0] ** len(self.structure.effects) > 30 and len(starts) == 1
@@ -142,7 +142,7 @@ def _changes_nothing(found: Maximum, finer: Point) -> bool:
 def _outer_product(marginal: Marginal, theta: Array) -> Array | None:
     """With many groups, the outer product of their scores is a cheap first guess at the information."""
     assert marginal.model.random is not None
-    if marginal.model.random.levels[0].count < 8 * len(theta):
+    if marginal.model.random.is_crossed or marginal.model.random.levels[0].count < 8 * len(theta):
         return None
     scores = marginal.group_scores(theta)
     scores -= scores.mean(axis=1, keepdims=True)

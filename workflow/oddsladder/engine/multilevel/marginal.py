@@ -13,11 +13,13 @@ from oddsladder.core.arrays import Array, totals_by
 from oddsladder.engine.family import Derivatives, Direction, along, direction
 from oddsladder.engine.likelihood import Piece, pieces
 from oddsladder.engine.model import Model
-from oddsladder.engine.multilevel.nested import Elimination, Hierarchy, flip, times
+from oddsladder.engine.multilevel.crossed import AtMode, SchurElimination
+from oddsladder.engine.multilevel.nested import Elimination, flip, times
 from oddsladder.engine.multilevel.quadrature import Nodes
 from oddsladder.engine.multilevel.structure import RandomStructure
 from oddsladder.engine.newton import Point
 
+Factored = Elimination | SchurElimination
 _BATCH_ROWS, _BATCH_CELLS = 100_000, 400_000
 _MODE_TOLERANCE = 1e-7
 _THIRD_DERIVATIVE_STEP = 1e-5
@@ -102,7 +104,7 @@ class _Mode:
     loglik: Array
     score: Array
     information: Array
-    factor: Elimination
+    factor: Factored
     remainder: list[Array]  # the Newton step not taken
 
 
@@ -111,11 +113,12 @@ class Batch:
         assert model.random is not None
         self.model, self.structure = model, model.random
         groups = [level.groups[positions] - level.groups[positions].min() for level in self.structure.levels]
-        self.hierarchy = Hierarchy.of(self.structure.spans, groups)
+        self.hierarchy = self.structure.arranged(groups)
         self.outermost = groups[0]
         rows = model.rows.take(positions)
         self.parts = [
-            _Part(piece, self.structure, groups[-1], self.hierarchy.counts[-1]) for piece in pieces(model, rows)
+            _Part(piece, self.structure, self.hierarchy.innermost, self.hierarchy.cells)
+            for piece in pieces(model, rows)
         ]
         sizes = zip(self.structure.levels, self.hierarchy.counts, strict=True)
         self.modes = [np.zeros((len(level.effects), 1, count)) for level, count in sizes]
@@ -140,12 +143,12 @@ class Batch:
                     steps[level] = np.where(is_worse, steps[level] / 2, steps[level])
                     modes[level] = modes[level] - is_worse * steps[level]
                 continue
-            information = np.zeros((len(root), len(root), hierarchy.counts[-1]))
-            score = np.zeros((len(root), 1, hierarchy.counts[-1]))
+            information = np.zeros((len(root), len(root), hierarchy.cells))
+            score = np.zeros((len(root), 1, hierarchy.cells))
             for part, each in zip(self.parts, found, strict=True):
                 part.add_information(information, each)
                 score += part.effect_totals(each.score)
-            factor = Elimination(hierarchy, times(root.T, information, root))
+            factor = hierarchy.factor(times(root.T, information, root))
             steps = factor.solve(times(root.T, score), [-mode for mode in modes])
             largest = max(np.abs(step).max() for step in steps)
             if largest < _MODE_TOLERANCE:
@@ -164,7 +167,11 @@ class Batch:
         gradient = np.zeros((model.size, hierarchy.counts[0]) if by_group else model.size)
         if (mode := self.find_mode(bases, root)) is None:
             return -np.inf, gradient
-        nodes = Nodes(mode.factor, self.modes, points)
+        nodes = (
+            Nodes(mode.factor, self.modes, points)
+            if isinstance(mode.factor, Elimination)
+            else AtMode(mode.factor, self.modes)
+        )
         value, by_indices, by_effects = self._at_nodes(nodes, bases, root, mode if points == 1 else None)
         by_root = times(by_effects, flip(nodes.path))
 
@@ -200,7 +207,7 @@ class Batch:
         return value, gradient
 
     def _at_nodes(
-        self, nodes: Nodes, bases: list[Array], root: Array, only: _Mode | None
+        self, nodes: Nodes | AtMode, bases: list[Array], root: Array, only: _Mode | None
     ) -> tuple[float, list[Array], Array]:
         """The integral, and its derivatives by the indices and by the effects with the nodes held still."""
         if only is not None:
@@ -209,6 +216,7 @@ class Batch:
                 [np.array(each.score)[:, 0] for each in only.found],
                 only.score,
             )
+        assert isinstance(nodes, Nodes)
         path = times(root, nodes.path)
         loglik, by_effects, scores = np.zeros(path.shape[1:]), np.zeros(path.shape), []
         for part, base in zip(self.parts, bases, strict=True):
@@ -235,7 +243,7 @@ class Marginal:
     def __init__(self, model: Model, points: int) -> None:
         assert model.random is not None
         self.model, self.points = model, points
-        outermost = model.random.levels[0].groups
+        outermost = model.random.levels[0].groups * (not model.random.is_crossed)
         size = max(1, min(_BATCH_ROWS, _BATCH_CELLS // points ** len(model.random.effects)))
         sizes = np.bincount(outermost)
         batch_of_row = np.unique((sizes.cumsum() - sizes) // size, return_inverse=True)[1][outermost]
@@ -256,7 +264,7 @@ class Marginal:
     def group_scores(self, theta: Array) -> Array:
         return np.concatenate([scores for _, scores in self._each(theta, True)], axis=1)
 
-    def conditional(self, theta: Array) -> list[tuple[list[Array], Elimination]]:
+    def conditional(self, theta: Array) -> list[tuple[list[Array], Factored]]:
         """For each batch, the modes of the standardised effects and their precision."""
         coefficients, found = self.model.coefficient_matrix(theta), []
         for batch in self.batches:

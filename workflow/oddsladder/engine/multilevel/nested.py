@@ -33,6 +33,7 @@ class Hierarchy:
     spans: list[slice]  # each level's part of a path
     parents: list[Array]  # each group's group in the level above; zeros for the outermost
     counts: list[int]
+    innermost: Array  # each row's group
 
     @classmethod
     def of(cls, spans: list[slice], groups: list[Array]) -> Self:
@@ -40,7 +41,14 @@ class Hierarchy:
         parents = [np.zeros(count, dtype=np.intp) for count in counts]
         for level in range(1, len(groups)):
             parents[level][groups[level]] = groups[level - 1]
-        return cls(spans, parents, counts)
+        return cls(spans, parents, counts, groups[-1])
+
+    @property
+    def cells(self) -> int:
+        return self.counts[-1]
+
+    def factor(self, matrix: Array) -> "Elimination":
+        return Elimination(self, matrix)
 
     def up(self, level: int, values: Array) -> Array:
         """Sums into the level above."""
@@ -62,7 +70,7 @@ class Hierarchy:
         return path
 
 
-def _inverse_root(matrix: Array) -> Array:
+def inverse_root(matrix: Array) -> Array:
     """Upper triangular C with C'AC = I. The floor only acts far from a mode of a likelihood that is not concave."""
     root = np.zeros_like(matrix)
     for column in range(len(matrix)):
@@ -87,7 +95,7 @@ class Elimination:
         self.pulls: list[Array] = []
         for level, own in reversed(list(enumerate(hierarchy.spans))):
             outer = slice(own.start)
-            root = _inverse_root(matrix[own, own] + np.eye(own.stop - own.start)[..., None])
+            root = inverse_root(matrix[own, own] + np.eye(own.stop - own.start)[..., None])
             inverse = times(root, flip(root))
             pull = times(inverse, matrix[own, outer])
             for store, value in ((self.roots, root), (self.inverses, inverse), (self.pulls, pull)):
@@ -111,6 +119,10 @@ class Elimination:
             outer = hierarchy.down(level, hierarchy.path(solution[:level]))
             solution[level] = solution[level] - times(self.pulls[level], outer)
         return solution
+
+    def covariances(self) -> list[Array]:
+        """Of each level's effects, group by group."""
+        return [-2 * each[span, span] for each, span in zip(self.sensitivities(), self.hierarchy.spans, strict=True)]
 
     def sensitivities(self, by_root: list[Array] | None = None, by_pull: list[Array] | None = None) -> list[Array]:
         """Derivatives by each level's path matrix of the summed log roots, plus a function with these derivatives.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,9 @@ from oddsladder.core.errors import OfModel, Refusal
 from oddsladder.data.design import Design
 from oddsladder.data.sample import Sample
 from oddsladder.engine.collinearity import independent_columns
-from oddsladder.engine.multilevel.crossed import check_not_crossed
+from oddsladder.engine.multilevel.crossed import Crossing
+from oddsladder.engine.multilevel.nested import Hierarchy
+from oddsladder.engine.multilevel.shared_ids import check_not_crossed
 from oddsladder.engine.rows import Rows
 from oddsladder.spec.schema import ModelSpec
 
@@ -36,6 +39,11 @@ class RandomStructure:
     levels: tuple[Grouping, ...]  # outermost first
     channels: Array  # (channels, indices): how an effect moves the family's indices
     channel_labels: tuple[str, ...]
+    is_crossed: bool = False
+
+    def arranged(self, groups: list[Array]) -> "Hierarchy | Crossing":
+        """For some rows, given each level's groups among them."""
+        return Crossing(self.spans, groups) if self.is_crossed else Hierarchy.of(self.spans, groups)
 
     @cached_property
     def effects(self) -> list[tuple[int, int]]:
@@ -61,9 +69,14 @@ class RandomStructure:
         root[self.entries] = parameters
         return root
 
+    def reordered(self, old: Array, new: Array) -> Self:
+        """For the same rows in another order. Both give each row's position in the sample."""
+        position = np.argsort(old)[new]
+        return replace(self, levels=tuple(replace(level, groups=level.groups[position]) for level in self.levels))
+
     def without_level(self, position: int) -> Self | None:
         levels = self.levels[:position] + self.levels[position + 1 :]
-        return replace(self, levels=levels) if levels else None
+        return replace(self, levels=levels, is_crossed=self.is_crossed and len(levels) > 1) if levels else None
 
 
 def make_structure(
@@ -81,18 +94,25 @@ def make_structure(
         channels, labels = channels.sum(axis=0, keepdims=True), ("",)
     positions = rows.order if unit_rows is None else unit_rows[rows.order]
     levels: list[Grouping] = []
+    is_crossed = spec.groups == "crossed"
     for name in spec.random:
         if len(independent_columns(rows.matrix, columns[name])) < len(columns[name]):
             raise Refusal(OfModel(f"random.{name}: a slope is constant, or collinear with the others. Leave it out."))
         identifiers = nested_codes(sample.variables[name].values[positions])
-        groups = nested_codes(*(level.groups for level in levels[-1:]), identifiers)
+        groups = identifiers if is_crossed else nested_codes(*(level.groups for level in levels[-1:]), identifiers)
         effects = tuple((channel, column) for channel in range(len(channels)) for column in columns[name])
         level = Grouping(name, groups, effects, bool(groups.max() > identifiers.max()))
         if level.shares_ids and spec.groups != "nested":
-            check_not_crossed(spec, rows, (levels[-1].name, name), levels[-1].groups, identifiers)
-        _check_groups(level, levels[-1] if levels else None, design.n if spec.kind.outcome == "numbers" else None)
+            check_not_crossed(rows, (levels[-1].name, name), levels[-1].groups, identifiers)
+        _check_groups(
+            level,
+            levels[-1] if levels and not is_crossed else None,
+            design.n if spec.kind.outcome == "numbers" else None,
+        )
         levels.append(level)
-    structure = RandomStructure(tuple(levels), channels, labels)
+    structure = RandomStructure(tuple(levels), channels, labels, is_crossed)
+    if is_crossed:
+        _check_crossed(levels, design)
     dimensions = len(structure.effects)
     if dimensions > limits.RANDOM_EFFECTS:
         raise Refusal(OfModel(f"random: {dimensions} effects for a row are past the limit of {limits.RANDOM_EFFECTS}."))
@@ -119,6 +139,23 @@ def _check_groups(level: Grouping, outer: Grouping | None, observations: int | N
     if level.count == observations:
         raise Refusal(
             OfModel(f"random: every group of '{level.name}' has one row, so its variance is the residual's. Remove it.")
+        )
+
+
+def _check_crossed(levels: list[Grouping], design: Design) -> None:
+    if design.spec.is_sandwich:
+        raise Refusal(
+            OfModel("design: crossed groups tie all rows together, so only `frequency` can be set with them.")
+        )
+    for first, second in combinations(levels, 2):
+        if first.count == second.count == nested_codes(first.groups, second.groups).max() + 1:
+            raise Refusal(OfModel(f"random: '{first.name}' and '{second.name}' make the same groups. Keep one."))
+    if (size := sum(sorted(level.count * len(level.effects) for level in levels)[:-1])) > limits.CROSSED_EFFECTS:
+        raise Refusal(
+            OfModel(
+                f"random: besides the largest grouping there are {size:,} crossed effects, past the limit of "
+                f"{limits.CROSSED_EFFECTS:,}."
+            )
         )
 
 

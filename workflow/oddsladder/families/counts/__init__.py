@@ -73,6 +73,9 @@ class Count(Kind):
             return f"a {way} risk of {subject.outcome}"
         return f"a {way} count of {subject.outcome}{_ZEROS[subject.zeros][3]}"
 
+    def sense(self, subject: Subject, equation: str) -> tuple[str, ...]:
+        return (equation,) if equation == "zero" else ()
+
     def measure(self, subject: Subject, equation: str) -> str | None:
         return "odds ratio" if equation == "zero" else "untruncated rate ratio" if subject.zeros == "hurdle" else None
 

@@ -80,6 +80,9 @@ class Ordered(Ordinal):
             return f"a {'wider' if way == 'higher' else 'narrower'} spread of {subject.outcome}"
         return super().association(subject, equation, way)
 
+    def sense(self, subject: Subject, equation: str) -> tuple[str, ...]:
+        return (equation,) if equation == "scale" else ()
+
     def measure(self, subject: Subject, equation: str) -> str | None:
         return "ratio of spreads" if equation == "scale" else None
 

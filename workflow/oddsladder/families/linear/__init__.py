@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 class Linear(Kind):
     name, outcome, keys = "linear", "numbers", ("method",)
-    reasons: ClassVar = {"exact": ("The predictors give {outcome} exactly.", "Leave out those that define it.")}
+    reasons: ClassVar = {
+        "exact": ("The predictors give {outcome} exactly.", "Leave out those that define it."),
+        "few_rows": ("There are no more rows than coefficients.", "Use fewer predictors."),
+    }
 
     def tables(self, spec: "ModelSpec") -> list[str]:
         return [*([] if spec.random else ["anova"]), "residuals", "diagnostics"]

@@ -28,7 +28,10 @@ class Gaussian(Family):
             residual = rows.response - slopes @ matrix
         spread = np.sqrt(np.average(residual**2, weights=rows.weights))
         if spread <= 1e-10 * rows.response.std():
-            return Solution("not_estimable", (Reason("exact", {"outcome": model.outcome.name}),))
+            return Solution(
+                "not_estimable",
+                (Reason("exact" if len(residual) > len(columns) else "few_rows", {"outcome": model.outcome.name}),),
+            )
         theta = self.null_start(model)
         theta[model.slots[0, columns]], theta[model.slots[1, 0]] = slopes, np.log(spread)
         point = Likelihood(model).evaluate(theta)

@@ -7,7 +7,8 @@ import numpy as np
 from oddsladder.core.arrays import Array, totals_by
 from oddsladder.engine.model import Model
 from oddsladder.engine.multilevel.integrator import Integrator, climb, polish
-from oddsladder.engine.multilevel.nested import Elimination, Hierarchy, flip, times
+from oddsladder.engine.multilevel.marginal import Factored
+from oddsladder.engine.multilevel.nested import flip, times
 from oddsladder.engine.newton import Point
 from oddsladder.engine.solution import Solution
 
@@ -19,7 +20,7 @@ class Profile:
     point: Point
     slopes: Array
     slope_information: Array
-    factor: Elimination
+    factor: Factored
     modes: list[Array]  # of the standardised effects
     by_root: Array  # (root parameters, innermost groups)
 
@@ -38,8 +39,8 @@ class LinearMixed:
         self.data = np.empty((len(self.columns) + 1, len(rows)))
         rows.matrix.take(self.columns, axis=0, out=self.data[:-1], mode="clip")
         self.data[-1] = model.rows.response - self.origin @ self.data[:-1]
-        self.hierarchy = Hierarchy.of(self.structure.spans, [level.groups for level in self.structure.levels])
-        self.groups, count = self.structure.levels[-1].groups, self.hierarchy.counts[-1]
+        self.hierarchy = self.structure.arranged([level.groups for level in self.structure.levels])
+        self.groups, count = self.hierarchy.innermost, self.hierarchy.cells
         weighted = self.data if rows.weights is None else self.data * rows.weights
         self.cross = weighted @ self.data.T
         self.slope_columns = [column for _, column in self.structure.effects]
@@ -55,7 +56,7 @@ class LinearMixed:
         sigma = np.exp(parameters[0])
         relative = parameters[1:] * self.unit / sigma
         root, hierarchy = self.structure.root(relative), self.hierarchy
-        factor = Elimination(hierarchy, times(root.T, self.effects_cross, root))
+        factor = hierarchy.factor(times(root.T, self.effects_cross, root))
         side = times(root.T, self.effects_data)
         solved = factor.solve(side)
         path = hierarchy.path(solved)
@@ -122,7 +123,7 @@ class LinearMixed:
         scores[self.spread] = by_group[-1] - theta[model.fixed_size :] @ scores[model.fixed_size :]
         return scores
 
-    def conditional(self, theta: Array) -> list[tuple[list[Array], Elimination]]:
+    def conditional(self, theta: Array) -> list[tuple[list[Array], Factored]]:
         found = self.profile(self.own_parameters(theta))
         return [(found.modes, found.factor)]
 

@@ -25,6 +25,9 @@ class Nominal(Kind):
         what = f"“{equation}” rather than “{subject.base}”" if equation else "an alternative being chosen"
         return f"{way} odds of {what}"
 
+    def sense(self, subject: Subject, equation: str) -> tuple[str, ...]:
+        return (equation, str(subject.base)) if equation else ()
+
     def equation_name(self, subject: Subject, equation: str) -> str:
         return f"{equation} vs {subject.base}" if equation else "Attributes"
 
@@ -48,6 +51,9 @@ class Multinomial(Nominal):
 class Conditional(Nominal):
     name, keys = "conditional", ("base", "case", "alternative", "case_predictors", "intervals", "points")
 
+    def given(self, alternative: str | None) -> Kind:
+        return self if alternative else _MATCHED
+
     def formula(self, spec: "ModelSpec", subject: Subject, u: str) -> str:
         index = f"a_k + x_k b + w c_k{u and u + '_k'}"
         return f"P(k is chosen) is proportional to exp({index}), for attributes x and case predictors w"
@@ -57,4 +63,34 @@ class Conditional(Nominal):
         return f"Each case chooses among {series(subject.outcomes)}. {contrasts}"
 
 
+class Matched(Kind):
+    """`conditional` with no `alternative`: each set has a constant of its own, which is conditioned away."""
+
+    name, keys, outcome, is_two_level, can_predict = "conditional", ("case", "intervals"), "ordinal", True, False
+
+    def tables(self, spec: "ModelSpec") -> list[str]:
+        return []
+
+    def title(self, spec: "ModelSpec") -> str:
+        return "matched conditional logit"
+
+    def source(self, spec: "ModelSpec") -> str:
+        return ""
+
+    def formula(self, spec: "ModelSpec", subject: Subject, u: str) -> str:
+        given = "given how many of each set are"
+        return f"log odds that Y is {subject.outcomes[-1]} = a_set + xb, by the exact likelihood {given}"
+
+    def introduction(self, subject: Subject) -> str:
+        return (
+            f"It contrasts {subject.outcome} “{subject.outcomes[-1]}” with “{subject.outcomes[0]}” within each matched "
+            "set. The sets' constants are not estimated, so it gives no probabilities."
+        )
+
+    def association(self, subject: Subject, equation: str, way: str) -> str:
+        upper = f"“{subject.outcomes[-1]}”" if subject.above is None else f"above “{subject.above}”"
+        return f"{way} odds of {subject.outcome} being {upper}, within a set"
+
+
+_MATCHED = Matched()
 POSITION, KINDS = 3, [Multinomial(), Conditional()]

@@ -10,6 +10,7 @@ from oddsladder.core.errors import OfModel, Refusal
 from oddsladder.engine.columns import named_columns
 from oddsladder.engine.family import Derivatives, Direction, Family, along, combine
 from oddsladder.engine.model import Blueprint, Equation, Model
+from oddsladder.families.nominal.matched import MatchedSets
 
 
 def _shares(eta: Array) -> tuple[Array, Array]:
@@ -78,6 +79,8 @@ class Softmax(Family):
 
 
 def build(plan: Blueprint) -> tuple[Family, list[Equation]]:
+    if plan.spec.is_matched:
+        return MatchedSets(), [Equation("", (1.0,), tuple(plan.parts["predictors"]), "attributes")]
     spec, levels, base = plan.spec, plan.levels, plan.outcome.position(plan.spec.base, "base")
     family, unit = Softmax(len(levels), spec.family), [tuple(row) for row in np.eye(len(levels))]
     contrasts = {level: label for level, label in enumerate(levels) if level != base}

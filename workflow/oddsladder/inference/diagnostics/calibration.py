@@ -6,6 +6,7 @@ from scipy.special import ndtr
 from oddsladder.core.arrays import Array, chunks, rows_per_chunk
 from oddsladder.core.cache import remembered
 from oddsladder.data.roles import is_scale
+from oddsladder.engine.model import Model
 from oddsladder.engine.solve import solve_once
 from oddsladder.inference.prediction.predictor import Predictor, population_predictor
 from oddsladder.inference.variance.estimator import Estimate
@@ -36,12 +37,13 @@ def class_rows(fitted: Estimate) -> tuple[list[Row], list[Row]]:
     ]
 
 
-def count_share_rows(fitted: Estimate) -> list[Row]:
-    """The shares of each count, for a rootogram. The last row holds all larger counts."""
+def count_share_rows(fitted: Estimate, first: Model) -> list[Row]:
+    """The shares of each count, for a rootogram. The last row holds all larger counts than `first` often has."""
     model, rows, predictor = fitted.model, fitted.model.rows, population_predictor(fitted)
     assert rows.response is not None
     weights = rows.every_weight / rows.every_weight.sum()
-    top = int(min(_MOST_COUNTS, max(np.quantile(rows.response, 0.99, method="inverted_cdf", weights=weights), 2)))
+    usual = np.quantile(np.asarray(first.rows.response), 0.99, method="inverted_cdf", weights=first.rows.every_weight)
+    top = int(min(_MOST_COUNTS, max(usual, 2)))
     predicted = np.zeros(top + 1)
     for chunk in chunks(0, len(rows), rows_per_chunk(len(rows.matrix))):
         matrix = rows.matrix[:, chunk]

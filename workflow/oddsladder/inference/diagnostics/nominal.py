@@ -14,6 +14,7 @@ from oddsladder.engine.model import Model
 from oddsladder.engine.solve import solve
 from oddsladder.inference.diagnostics.pairwise import adjust
 from oddsladder.inference.variance.estimator import Estimate, Estimator, Inferred, Linearised
+from oddsladder.inference.variance.pooling import Fits
 from oddsladder.inference.variance.reference import Reference
 from oddsladder.results.tables import Row
 
@@ -58,9 +59,11 @@ def merge_test_rows(fitted: Estimator) -> list[Row]:
     return rows
 
 
-def iia_rows(fitted: Estimate) -> list[Row]:
+def iia_rows(fitted: Fits) -> list[Row]:
     """Hausman and McFadden's test, with the two fits' joint sandwich, so that its variance cannot be negative."""
     model = fitted.model
+    if not isinstance(fitted, Estimate):
+        return [{"omitted": "", **Test(reason="It is not pooled over imputations.").row()}]
     if model.random or len(model.labels) < 3:
         reason = "Correlated random effects relax the assumption." if model.random else "It needs three alternatives."
         return [{"omitted": "", **Test(reason=reason).row()}]

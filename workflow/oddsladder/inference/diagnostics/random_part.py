@@ -15,22 +15,16 @@ from oddsladder.engine.multilevel.nested import times
 from oddsladder.engine.multilevel.structure import RandomStructure
 from oddsladder.engine.solve import solve
 from oddsladder.inference.coefficients import natural, shown_places
-from oddsladder.inference.variance.estimator import Estimate, Linearised
+from oddsladder.inference.variance.estimator import FISHER, LOG, LOGIT, PLAIN, Estimate, Linearised, Scale
+from oddsladder.inference.variance.pooling import Fits
 from oddsladder.results.tables import Row
-
-# Maps to a scale with no bounds and back, on which an interval is symmetric.
-Scale = tuple[Callable[[float], float], Callable[[float], float], Callable[[float], float]]  # there, its slope, back
-_PLAIN: Scale = (lambda x: x, lambda x: 1.0, lambda x: x)
-_LOG: Scale = (np.log, lambda x: 1 / x, np.exp)
-_FISHER: Scale = (np.arctanh, lambda x: 1 / (1 - x * x), np.tanh)
-_LOGIT: Scale = (lambda x: np.log(x / (1 - x)), lambda x: 1 / (x * (1 - x)), lambda x: 1 / (1 + np.exp(-x)))
 
 
 class RandomPart:
-    def __init__(self, fitted: Estimate, confidence: float) -> None:
+    def __init__(self, fitted: Fits, confidence: float) -> None:
         assert fitted.model.random is not None
         self.fitted, self.model, self.structure = fitted, fitted.model, fitted.model.random
-        self.critical = critical_value(confidence, None)
+        self.confidence, self.critical, self.theta = confidence, critical_value(confidence, None), fitted.solution.theta
         # From effects on centred, scaled predictors to effects on the predictors' own units.
         encoder, effects = self.model.encoder, self.structure.effects
         self.unscale = np.diag([1 / encoder.scale[column] for _, column in effects])
@@ -64,11 +58,12 @@ class RandomPart:
             gradient = [(quantity(fit.theta + step) - quantity(fit.theta - step)) / (2 * step.sum()) for step in steps]
             return Linearised(np.array([quantity(fit.theta)]), np.array([gradient]))
 
-        found, (there, slope, back) = self.fitted.quantity(linearised), scale
+        found, (there, slope, back) = self.fitted.quantity(linearised).on_scale(scale), scale
         value, error = found.values[0], found.errors[0]
         if not (error > 0 and abs(there(value * (1 + 1e-9))) < np.inf):
             return {"estimate": value}
-        low, high = (back(there(value) + sign * self.critical * error * slope(value)) for sign in (-1, 1))
+        critical = self.critical if len(self.fitted.fits) == 1 else found.margins(self.confidence)[0] / error
+        low, high = (back(there(value) + sign * critical * error * slope(value)) for sign in (-1, 1))
         return {"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}
 
     def _pairs(self) -> list[tuple[str, int, int]]:
@@ -78,7 +73,7 @@ class RandomPart:
     def variance_rows(self) -> list[Row]:
         def entry(first: int, second: int) -> Row:
             return self._numbers(
-                lambda theta: self._covariance(theta)[first, second], _LOG if first == second else _PLAIN
+                lambda theta: self._covariance(theta)[first, second], LOG if first == second else PLAIN
             )
 
         rows = []
@@ -90,7 +85,7 @@ class RandomPart:
                 if name == level.name
             ]
         if self.model.family.predicts == "mean":
-            rows.append({"group": RESIDUAL, "term": "", **self._numbers(self._residual, _LOG)})
+            rows.append({"group": RESIDUAL, "term": "", **self._numbers(self._residual, LOG)})
         return rows
 
     def correlation_rows(self) -> list[Row]:
@@ -101,7 +96,7 @@ class RandomPart:
                     np.clip(matrix[first, second] / np.sqrt(matrix[first, first] * matrix[second, second]), -1, 1)
                 )
 
-            return self._numbers(correlation, _FISHER)
+            return self._numbers(correlation, FISHER)
 
         return [
             {"group": name, **self._names(a), **self._names(b, "with"), **entry(a, b)} for name, a, b in self._pairs()
@@ -127,19 +122,22 @@ class RandomPart:
                 variances = [(root @ root.T * moments)[span, span].sum() for span in structure.spans]
                 return float(sum(variances[levels]) / (sum(variances) + self._residual(theta)))
 
-            return self._numbers(quantity, _LOGIT)
+            return self._numbers(quantity, LOGIT)
 
         return [
             {"group": level.name, "equation": label, "measure": measure, **share(channel, levels)}
             for position, level in enumerate(structure.levels)
             for channel, label in enumerate(structure.channel_labels)
-            for measure, levels in (("vpc", slice(position, position + 1)), ("icc", slice(position + 1)))
+            for measure, levels in (
+                ("vpc", slice(position, position + 1)),
+                ("icc", slice(position if structure.is_crossed else 0, position + 1)),
+            )
         ]
 
     def coverage_rows(self) -> list[Row]:
         """The range that holds most groups' effects: around the fixed slope where there is one, else around zero."""
-        spreads, rows = np.sqrt(np.diag(self._covariance(self.fitted.theta))), []
-        slopes = dict(zip(shown_places(self.model), natural(self.fitted).values, strict=True))
+        spreads, rows = np.sqrt(np.diag(self._covariance(self.theta))), []
+        slopes = dict(zip(shown_places(self.model), self.fitted.quantity(natural).values, strict=True))
         for level, span in zip(self.structure.levels, self.structure.spans, strict=True):
             for at, (channel, column) in enumerate(level.effects, span.start):
                 place = (self.model.main[channel], column)
@@ -161,22 +159,22 @@ class RandomPart:
 
     def group_effect_rows(self) -> dict[str, Array]:
         """Conditional modes and their spreads, as columns."""
-        model, theta = self.model, self.fitted.theta
+        model, theta = self.model, self.theta
         batches, root = integrator_of(model).integral(theta, 1).conditional(theta), self.unscale @ self._root(theta)
-        covariances = [factor.sensitivities() for _, factor in batches]
+        covariances = [factor.covariances() for _, factor in batches]
         parts: list[dict[str, Array]] = []
         labels: list[str] = []
         for position, (level, span) in enumerate(zip(self.structure.levels, self.structure.spans, strict=True)):
             own = root[span, span]
             effects = times(own, np.concatenate([modes[position] for modes, _ in batches], axis=-1))[:, 0]
-            spread = times(own, np.concatenate([each[position][span, span] for each in covariances], axis=-1), own.T)
-            errors = np.sqrt(np.abs(2 * np.diagonal(spread))).T
+            spread = times(own, np.concatenate([each[position] for each in covariances], axis=-1), own.T)
+            errors = np.sqrt(np.abs(np.diagonal(spread))).T
             first = np.unique(level.groups, return_index=True)[1]
             rows = model.rows.order[first] if model.unit_rows is None else model.unit_rows[model.rows.order[first]]
             variable = model.sample.variables[level.name]
             outer = (
                 [labels[group] + " / " for group in self.structure.levels[position - 1].groups[first]]
-                if position
+                if position and not self.structure.is_crossed
                 else [""] * level.count
             )
             labels = [
@@ -199,7 +197,7 @@ class RandomPart:
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
-def level_test_rows(fitted: Estimate) -> list[Row]:
+def level_test_rows(fitted: Fits) -> list[Row]:
     """Likelihood-ratio tests of each level, and of its random slopes."""
     structure, rows = fitted.model.random, []
     assert structure is not None
@@ -214,7 +212,7 @@ def level_test_rows(fitted: Estimate) -> list[Row]:
     return rows
 
 
-def _against(fitted: Estimate, structure: RandomStructure | None) -> Test:
+def _against(fitted: Fits, structure: RandomStructure | None) -> Test:
     if fitted.likelihood_objection:
         return Test(reason=fitted.likelihood_objection)
     model = fitted.model

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc
 
-from oddsladder.core.arrays import Array
+from oddsladder.core.arrays import Array, generator
 from oddsladder.core.progress import counted
-from oddsladder.core.significance import Test
+from oddsladder.core.significance import Test, between
 from oddsladder.data.design import Design
 from oddsladder.engine.likelihood import Likelihood
 from oddsladder.engine.model import Model
 from oddsladder.engine.newton import maximise
 from oddsladder.engine.solve import derivatives_at, scores_at
-from oddsladder.inference.variance.estimator import Estimate
+from oddsladder.inference.variance.pooling import Fits, pooled_test
 from oddsladder.inference.variance.reference import Reference, working_test
-from oddsladder.inference.variance.resampling import generator, repeated
-from oddsladder.spec.schema import DesignSpec
+from oddsladder.inference.variance.resampling import repeated
+from oddsladder.spec.design_keys import DesignSpec
 
 _THIN_SHARE = 0.1
 _VERY_FEW, _FEW, _FEW_WHEN_THIN = 5, 20, 30  # a level's rows for each slope
@@ -34,12 +34,17 @@ class Score:
     variance: Array
     by_cluster: Array | None = None  # each cluster's part of the score
     modelled: Array | None = None  # its variance if rows were independent, where the working test is wanted
+    imputed: Array | None = None  # each completed data set's values, of which the others are means
 
     def test(self, columns: list[int]) -> Test:
         places = np.arange(len(self.values)).reshape(len(self.model.slopes), -1)
         own = places[np.searchsorted(self.model.slopes, columns)].ravel()
         variance = self.variance[np.ix_(own, own)]
-        if self.modelled is not None and needs_working_test(self.model, columns):
+        is_working = self.modelled is not None and needs_working_test(self.model, columns)
+        if self.imputed is not None and not is_working:
+            return pooled_test(self.imputed[:, own], variance, Reference.of(self.model.design))
+        if self.modelled is not None and is_working:
+            variance = variance if self.imputed is None else variance + between(self.imputed[:, own])
             return working_test(self.values[own], self.modelled[np.ix_(own, own)], variance, self.model.design.rank)
         test = Reference.of(self.model.design).wald(self.values[own], variance)
         if self.by_cluster is None or not test.exists:
@@ -55,6 +60,18 @@ def needs_working_test(model: Model, columns: list[int]) -> bool:
     """A survey's test of one column stays the adjusted Wald F, which is what is published."""
     spec = model.design.spec
     return spec.is_sandwich and spec.small_sample and (len(columns) > 1 or not spec.is_survey)
+
+
+def score_of(fitted: Fits, is_outer_product: bool = False) -> Score:
+    """A score is a linear function of the one-step estimate of the differences, so it is pooled as that would be."""
+    first, *others = scores = [
+        efficient_score(fit.model, fit.theta, fit.solution.points, is_outer_product) for fit in fitted.fits
+    ]
+    if not others:
+        return first
+    every, variance = np.array([each.values for each in scores]), np.mean([each.variance for each in scores], axis=0)
+    modelled = None if first.modelled is None else np.mean([np.asarray(each.modelled) for each in scores], axis=0)
+    return Score(first.model, every.mean(axis=0), variance, modelled=modelled, imputed=every)
 
 
 def efficient_score(model: Model, theta: Array, points: int | None = None, is_outer_product: bool = False) -> Score:
@@ -103,24 +120,29 @@ def needs_bootstrap(model: Model) -> bool:
     return is_possible and (has_thin_level(model) or bool(_rows_per_slope(model)[1:-1].min() < _FEW))
 
 
-def bootstrap_p_values(fitted: Estimate, groups: list[list[int]], seed: int) -> list[float]:
+def bootstrap_p_values(pooled: Fits, groups: list[list[int]], seed: int) -> list[float]:
     """From outcomes drawn from the ordered fit. The first group's test stops the draws once it is clearly not rare.
 
     The statistic that is compared is the outer-product form, which exists in every draw. The observed information
-    of a thin level is often not positive definite.
+    of a thin level is often not positive definite. A pooled p-value is referred to those of the first data set's draws.
     """
+    fitted, is_pooled = pooled.fits[0], len(pooled.fits) > 1
     model = fitted.model
     if model.design.frequency is not None:
         repeats = model.design.frequency[model.rows.order].astype(int)
         model = repeated(model, np.repeat(np.arange(len(repeats)), repeats), None, None)
 
-    def statistics(drawn: Model, theta: Array) -> Array:
-        score = efficient_score(drawn, theta, is_outer_product=True)
+    def statistics(score: Score) -> Array:
         tests = [score.test(columns) for columns in groups]
         # A working test's degrees of freedom differ from draw to draw, so its p-value is what is compared.
-        return np.array([test.statistic if score.modelled is None else -test.p_value for test in tests])
+        return np.array(
+            [test.statistic if score.modelled is None and not is_pooled else -test.p_value for test in tests]
+        )
 
-    observed, rows = statistics(model, fitted.theta), model.rows
+    observed = statistics(
+        score_of(pooled, True) if is_pooled else efficient_score(model, fitted.theta, is_outer_product=True)
+    )
+    rows = model.rows
     above = model.family.predict(model.coefficient_matrix(fitted.theta) @ rows.matrix)[0]
     most = int(np.clip(_WORK / (len(rows) * len(rows.matrix)), _FEWEST_REPLICATES, _REPLICATES))
     exceeded, valid = np.zeros(len(groups)), np.zeros(len(groups))
@@ -130,7 +152,7 @@ def bootstrap_p_values(fitted: Estimate, groups: list[list[int]], seed: int) -> 
             continue
         found = maximise(Likelihood(drawn).evaluate, [fitted.theta], tolerance=1e-2, iterations=15)
         if found.ending == "converged":
-            simulated = statistics(drawn, found.theta)
+            simulated = statistics(efficient_score(drawn, found.theta, is_outer_product=True))
             exceeded, valid = exceeded + (simulated >= observed), valid + ~np.isnan(simulated)
         if exceeded[0] >= _ENOUGH_EXCEEDANCES and valid[0] >= 99:
             break

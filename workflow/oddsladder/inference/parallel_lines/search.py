@@ -12,6 +12,7 @@ from oddsladder.core.arrays import Array
 from oddsladder.core.significance import Test
 from oddsladder.engine.model import Model
 from oddsladder.inference.variance.estimator import Estimate, Estimator, Inferred, Linearised
+from oddsladder.inference.variance.pooling import Fits, estimate
 from oddsladder.results.reasons import causes
 from oddsladder.results.tables import Row
 
@@ -113,8 +114,8 @@ def unit_names(model: Model, unit: Unit) -> Row:
     return {"term": column.name, "level": level}
 
 
-def all_free(model: Model) -> Estimate:
-    return Estimate.of(model.freeing(model.slopes))
+def all_free(models: list[Model]) -> Fits:
+    return estimate([model.freeing(model.slopes) for model in models])
 
 
 def fullest(fitted: Fit) -> tuple[Fit, dict[Unit, str]]:

@@ -1,5 +1,7 @@
 """Intervals for a freed slope that allow for its own test having rejected."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import log_ndtr
 
@@ -15,6 +17,8 @@ def searched_intervals(slopes: Inferred, splits: int, alpha: float, confidence: 
     slope. Its estimate is therefore normal, with a gap cut out where the test would not have rejected.
     """
     values, covariance, reference = slopes.values, slopes.covariance, slopes.reference
+    if slopes.degrees is not None:  # imputing can leave fewer than the design has
+        reference = replace(reference, df=float(np.min(slopes.degrees)))
     errors = np.sqrt(np.diag(covariance))
     if not (errors > 0).all():
         return [(np.nan, np.nan)] * len(values)

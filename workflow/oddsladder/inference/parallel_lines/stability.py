@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, chunks
+from oddsladder.core.arrays import Array, chunks, generator
 from oddsladder.core.cache import Cache
 from oddsladder.core.progress import counted
 from oddsladder.engine.model import Model
 from oddsladder.inference.parallel_lines import search
 from oddsladder.inference.parallel_lines.search import CONSTRAINED, Refitted, Unit, descend, unit_names, units
-from oddsladder.inference.variance.estimator import Estimator
+from oddsladder.inference.variance.estimator import Estimate, Estimator
 from oddsladder.inference.variance.reference import Reference
-from oddsladder.inference.variance.resampling import Reweighted, generator, resample
+from oddsladder.inference.variance.resampling import Reweighted, resample
 from oddsladder.results.tables import Row
 
 _MOST_DRAWS, _FEWEST_DRAWS, _WORK = 1_000, 40, 2e9
@@ -29,11 +29,11 @@ def bootstrap_rows(model: Model, seed: int, replicates: range) -> list[Row]:
             continue
         final: Estimator
         if model.design.spec.is_survey:
-            whole = search.all_free(model)
+            whole = Estimate.of(model.freeing(model.slopes))
             final = search.search(Reweighted(drawn, whole.solution, whole).freeing(model.slopes)).final
         else:
             with Cache().in_use():  # nothing else will ask for these fits
-                final = search.search(search.all_free(drawn)).final
+                final = search.search(search.all_free([drawn])).final
         if final.solution.exists:
             freed = [unit_names(model, unit) for unit in units(model, final.model.free)]
             rows += [{"replicate": replicate + 1, **names} for names in [{"term": "", "level": ""}, *freed]]

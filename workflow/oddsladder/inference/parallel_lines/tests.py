@@ -1,6 +1,6 @@
 """Brant, Wald, likelihood-ratio and score tests of parallel lines, overall and by term."""
 
-from dataclasses import replace
+import numpy as np
 
 from oddsladder.core.arrays import Array
 from oddsladder.core.markers import ALL
@@ -8,11 +8,12 @@ from oddsladder.core.progress import counted
 from oddsladder.core.significance import Test, chi_square
 from oddsladder.engine.model import Model
 from oddsladder.engine.solution import Solution
-from oddsladder.engine.solve import nested_start, solve, solve_once
+from oddsladder.engine.solve import nested_start, solve
 from oddsladder.inference.parallel_lines import score
 from oddsladder.inference.parallel_lines.brant import separate_fits
-from oddsladder.inference.parallel_lines.search import slope_differences
-from oddsladder.inference.variance.estimator import Estimate
+from oddsladder.inference.parallel_lines.search import all_free, slope_differences
+from oddsladder.inference.variance.estimator import Estimate, Inferred
+from oddsladder.inference.variance.pooling import Fits, pooled
 from oddsladder.inference.variance.reference import working_test
 from oddsladder.results.reasons import causes
 from oddsladder.results.tables import Row
@@ -25,7 +26,7 @@ _LIBERAL = "Under a design, or with few rows for each slope, the Wald test of al
 _UNCORRECTED = "With a plain sandwich variance this test rejects too often."
 
 
-def parallel_lines_rows(fitted: Estimate, seed: int) -> list[Row]:
+def parallel_lines_rows(fitted: Fits, seed: int) -> list[Row]:
     model = fitted.model
     if objection := _objection(fitted):
         return [_row(test, (ALL, ""), Test(reason=objection)) for test in TESTS]
@@ -35,17 +36,18 @@ def parallel_lines_rows(fitted: Estimate, seed: int) -> list[Row]:
         groups |= {
             (term, model.columns[column].level): [column] for column in columns if not model.columns[column].is_spline
         }
-    general = model.freeing(model.slopes)
     if model.random:
-        solution = solve(general, [general.embedding(model) @ fitted.theta], fitted.solution.points)
+        full = fitted.each(_generalized)
         brant = [_row("brant", (ALL, ""), Test(reason="Separate binary fits would leave out the random effects."))]
     else:
-        solution, brant = solve_once(general), _wald_rows("brant", groups, *separate_fits(model))
-    full = Estimate.of(general, solution)
+        full, separate = all_free([fit.model for fit in fitted.fits]), [separate_fits(fit.model) for fit in fitted.fits]
+        brant = _wald_rows(
+            "brant", groups, pooled([fit for fit, _ in separate]), [modelled for _, modelled in separate]
+        )
     rows = [
         *_score_rows(fitted, groups, seed),
         *brant,
-        *_wald_rows("wald", groups, full, solution.inverse_information()),
+        *_wald_rows("wald", groups, full, [fit.solution.inverse_information() for fit in full.fits]),
         *_lr_rows(fitted, full, groups),
     ]
     if score.has_thin_level(model):
@@ -57,7 +59,12 @@ def parallel_lines_rows(fitted: Estimate, seed: int) -> list[Row]:
     return rows
 
 
-def _objection(fitted: Estimate) -> str:
+def _generalized(fit: Estimate) -> Estimate:
+    general = fit.model.freeing(fit.model.slopes)
+    return Estimate.of(general, solve(general, [general.embedding(fit.model) @ fit.theta], fit.solution.points))
+
+
+def _objection(fitted: Fits) -> str:
     model = fitted.model
     objections = {
         "The ordered model has no estimate.": not fitted.solution.exists,
@@ -74,13 +81,13 @@ def _row(name: str, group: tuple[str, str], test: Test, caution: str = "", refer
     return {"test": name, "term": group[0], "level": group[1], **test.row(), "reference": reference, "caution": caution}
 
 
-def _score_rows(fitted: Estimate, groups: Groups, seed: int) -> list[Row]:
+def _score_rows(fitted: Fits, groups: Groups, seed: int) -> list[Row]:
     model = fitted.model
-    found = score.efficient_score(model, fitted.theta, fitted.solution.points)
+    found = score.score_of(fitted)
     tests = [found.test(columns) for columns in groups.values()]
     if not tests[0].exists and not model.design.spec.is_sandwich and model.random is None:
         # The observed information of the wider model need not be positive definite here; the outer product is.
-        found = score.efficient_score(model, fitted.theta, is_outer_product=True)
+        found = score.score_of(fitted, is_outer_product=True)
         tests = [found.test(columns) for columns in groups.values()]
     rows = [
         _row("score", group, test, reference=RAO_SCOTT if score.needs_working_test(model, columns) else "")
@@ -102,12 +109,12 @@ def _no_estimate(what: str, solution: Solution, model: Model) -> Test:
     return Test(reason=f"{what} no estimate. {causes(solution.reasons, model.spec)}")
 
 
-def _wald_rows(name: str, groups: Groups, wider: Estimate, modelled: Array) -> list[Row]:
+def _wald_rows(name: str, groups: Groups, wider: Fits, modelled: list[Array]) -> list[Row]:
     if not wider.solution.exists:
         what = "A split's own binary fit has" if name == "brant" else "The generalized model has"
         return [_row(name, (ALL, ""), _no_estimate(what, wider.solution, wider.model))]
     caution = _CROSSING if wider.solution.status == "crossing" else ""
-    design, rows = wider.model.design, []
+    design, rows, plain = wider.model.design, [], np.mean(modelled, axis=0)
     for group, columns in groups.items():
         found, own = slope_differences(wider, columns), caution
         if (
@@ -117,7 +124,7 @@ def _wald_rows(name: str, groups: Groups, wider: Estimate, modelled: Array) -> l
         ):
             own = own or _LIBERAL
         if score.needs_working_test(wider.model, columns):
-            variance = replace(found, inner=modelled, floor=None).covariance
+            variance = Inferred(found.values, found.jacobian, plain, found.reference).covariance
             test = working_test(found.values, variance, found.covariance, design.rank)
             rows.append(_row(name, group, test, own, RAO_SCOTT))
         else:
@@ -126,14 +133,14 @@ def _wald_rows(name: str, groups: Groups, wider: Estimate, modelled: Array) -> l
     return rows
 
 
-def _lr_rows(fitted: Estimate, full: Estimate, groups: Groups) -> list[Row]:
+def _lr_rows(fitted: Fits, full: Fits, groups: Groups) -> list[Row]:
     """Each term is freed alone, with the others parallel."""
     if fitted.likelihood_objection:
         return [_row("lr", (ALL, ""), Test(reason=fitted.likelihood_objection))]
     rows = []
     for group in counted([group for group in groups if not group[1]], "likelihood-ratio tests"):
         wider = fitted.model.freeing(groups[group])
-        solution = full.solution if wider.free == full.model.free else _refit(fitted, full, wider)
+        solution = full.solution if wider.free == full.model.free else _refit(fitted.fits[0], full.fits[0], wider)
         test = _no_estimate("With these slopes free, the model has", solution, wider)
         if solution.exists:
             test = chi_square(2 * (solution.loglik - fitted.solution.loglik), wider.size - fitted.model.size)

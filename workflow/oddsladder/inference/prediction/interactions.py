@@ -11,8 +11,9 @@ from oddsladder.core.cache import remembered
 from oddsladder.core.significance import Test
 from oddsladder.core.text import spell
 from oddsladder.data.evaluate import Value
+from oddsladder.data.recomputing import ancestors
 from oddsladder.engine.model import Model
-from oddsladder.inference.prediction.derived import alternatives_of, ancestors, followers, movers, recompute
+from oddsladder.inference.prediction.derived import alternatives_of, followers, movers, recompute
 from oddsladder.inference.prediction.effects import Averaged, Move, average_effects, labelled_effects, moves_of
 from oddsladder.inference.prediction.predictor import kinds_of_prediction
 from oddsladder.inference.variance.estimator import Estimate, Estimator, Inferred, Linearised

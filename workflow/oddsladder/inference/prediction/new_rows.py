@@ -11,25 +11,30 @@ from oddsladder.core.text import spell
 from oddsladder.data.cases import value_label
 from oddsladder.data.dataset import AS_READ, Dataset
 from oddsladder.data.evaluate import Shares, Value, numbers_of
+from oddsladder.data.recomputing import parents
 from oddsladder.data.variable import Variable
 from oddsladder.engine.model import Model
-from oddsladder.inference.prediction.derived import parents, recompute
+from oddsladder.inference.prediction.derived import recompute
 from oddsladder.inference.prediction.predictor import population_predictor
-from oddsladder.inference.variance.estimator import Estimate
+from oddsladder.inference.prediction.profiles import scale_of
+from oddsladder.inference.variance.pooling import Fits
 
 
-def predict_rows(fitted: Estimate, new: Dataset) -> dict[str, Array]:
+def predict_rows(fitted: Fits, new: Dataset) -> dict[str, Array]:
     """Columns with one entry for each row of `new`. Multilevel predictions are for a new group, so averaged."""
-    model, predictor = fitted.model, population_predictor(fitted)
+    if not fitted.model.spec.kind.can_predict:
+        raise Refusal("a model of matched sets does not estimate the sets' constants, so it cannot predict.")
+    model, predictors = fitted.model, [population_predictor(fit) for fit in fitted.fits]
     values, is_complete = _inputs(model, new)
     rows = np.flatnonzero(is_complete)
     if model.spec.case:
         rows, offered = _cases(model, new, is_complete)
     expected = np.empty((len(model.labels), rows.shape[-1]))
-    for chunk in chunks(0, rows.shape[-1], predictor.chunk_rows):
+    for chunk in chunks(0, rows.shape[-1], predictors[0].chunk_rows):
         own: dict[str, Value] = {name: value[rows[..., chunk]] for name, value in values.items()}
         own |= {OFFERED: offered[:, chunk]} if model.spec.case else {}
-        expected[:, chunk] = predictor.expected(*predictor.encode(own, chunk.stop - chunk.start))
+        encoded = predictors[0].encode(own, chunk.stop - chunk.start)
+        expected[:, chunk] = _pooled(model, np.array([each.expected(*encoded) for each in predictors]))
     note = np.where(is_complete, "", "a predictor is missing, or has no estimate").astype(object)
     if model.spec.case:
         probability, is_best = np.full(len(note), np.nan), np.full(len(note), None)
@@ -49,6 +54,15 @@ def predict_rows(fitted: Estimate, new: Dataset) -> dict[str, Array]:
         "most_likely": best,
         "note": note,
     }
+
+
+def _pooled(model: Model, every: Array) -> Array:
+    """From (data sets, outcomes, rows). Probabilities are rescaled to sum to one."""
+    if len(every) == 1:
+        return np.asarray(every[0])
+    by_row = every.transpose(0, 2, 1).reshape(len(every), -1)
+    mean = scale_of(model, by_row.shape[1]).mean(by_row).reshape(-1, every.shape[1]).T
+    return np.asarray(mean / mean.sum(axis=0) if model.family.predicts == "categories" else mean)
 
 
 def _inputs(model: Model, new: Dataset) -> tuple[dict[str, Array], Array]:

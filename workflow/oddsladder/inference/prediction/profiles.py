@@ -1,6 +1,6 @@
 """Predictions for chosen rows: named profiles, and curves over each predictor with the others at their means."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -12,11 +12,13 @@ from oddsladder.core.markers import AT_MEANS, OFFERED
 from oddsladder.core.text import as_number
 from oddsladder.data.cases import value_label
 from oddsladder.data.evaluate import Shares, Value
+from oddsladder.data.recomputing import ancestors, parents
 from oddsladder.data.variable import Variable
 from oddsladder.engine.model import Model
-from oddsladder.inference.prediction.derived import alternatives_of, ancestors, followers, movers, parents, recompute
+from oddsladder.inference.prediction.derived import alternatives_of, followers, movers, recompute
 from oddsladder.inference.prediction.predictor import Predictor, kinds_of_prediction
-from oddsladder.inference.variance.estimator import Estimate, Estimator, Linearised
+from oddsladder.inference.variance.estimator import LOG, LOGIT, PLAIN, Estimate, Linearised, Scale
+from oddsladder.inference.variance.pooling import Fits
 from oddsladder.results.tables import Row
 
 _NUMBERS = ("estimate", "std_error", "conf_low", "conf_high")
@@ -26,17 +28,23 @@ _CURVE_POINTS, _FEW_VALUES = 21, 12
 class Means:
     """Rows in which every variable that is not set stands at its weighted mean, and a factor at its shares."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, models: list[Model]) -> None:
+        """With several completed data sets, the means are over all of them."""
+        model = models[0]
         self.model, self.variables = model, model.sample.variables
         self.movers = movers(model)
         self.following = {each.name for name in self.movers for each in followers(model, name, True)}
-        self.means = {name: self._mean(name) for name in model.inputs if name != OFFERED}
+        self.means = {
+            name: np.mean([self._mean(each, name) for each in models], axis=0)
+            for name in model.inputs
+            if name != OFFERED
+        }
 
     def is_categorical(self, name: str) -> bool:
         return bool(self.variables[name].levels) and name != self.model.spec.exposure
 
-    def _mean(self, name: str) -> Array:
-        model, means = self.model, []
+    def _mean(self, model: Model, name: str) -> Array:
+        means = []
         for alternative, values in enumerate(np.atleast_2d(model.inputs[name])):
             weights = model.design.weights
             if alternatives_of(model, name) != [None]:
@@ -115,8 +123,8 @@ def _share_of_ones(variable: Variable, word: str) -> Shares | None:
     return Shares(np.array([share * (own == (1.0,)) + (1 - share) * (own == (0.0,)) for own in codes]))
 
 
-def profile_values(model: Model, profiles: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, Value]]:
-    means = Means(model)
+def profile_values(models: list[Model], profiles: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, Value]]:
+    means = Means(models)
     return {name: means.rows(means.settings(name, given), 1) for name, given in {**profiles, AT_MEANS: {}}.items()}
 
 
@@ -130,11 +138,22 @@ def _expected(values: dict[str, Value], size: int, groups: str, fit: Estimate) -
     return Linearised(expected.T.ravel(), jacobian.transpose(2, 0, 1).reshape(expected.size, -1))
 
 
-def _predicted(
-    fitted: Estimator, values: dict[str, Value], size: int, groups: str, confidence: float
-) -> list[list[Row]]:
+def scale_of(model: Model, count: int) -> Scale:
+    """For so many predictions, by row and then outcome: the logit for a probability, the log for a mean count."""
+    if model.family.predicts != "counts":
+        return PLAIN if model.family.predicts == "mean" else LOGIT
+    is_mean = np.arange(count) % 2 == 0
+
+    def either(of_mean: Callable[[Array], Array], of_zero: Callable[[Array], Array]) -> Callable[[Array], Array]:
+        return lambda values: np.where(is_mean, of_mean(values), of_zero(values))
+
+    return Scale(*map(either, LOG, LOGIT))
+
+
+def _predicted(fitted: Fits, values: dict[str, Value], size: int, groups: str, confidence: float) -> list[list[Row]]:
     """For each row, each outcome. Intervals are made on the logit or log scale, so they stay in range."""
     model, found = fitted.model, fitted.quantity(partial(_expected, values, size, groups))
+    found = found.on_scale(scale_of(model, len(found.values)))
     estimates, errors, margin = (
         each.reshape(size, -1) for each in (found.values, found.errors, found.margins(confidence))
     )
@@ -159,8 +178,8 @@ def _predicted(
     ]
 
 
-def profile_rows(fitted: Estimator, profiles: Mapping[str, Mapping[str, str]], confidence: float) -> list[Row]:
-    values = profile_values(fitted.model, profiles)
+def profile_rows(fitted: Fits, profiles: Mapping[str, Mapping[str, str]], confidence: float) -> list[Row]:
+    values = profile_values([fit.model for fit in fitted.fits], profiles)
     return [
         {"profile": name, **row}
         for groups in kinds_of_prediction(fitted.model)
@@ -185,8 +204,8 @@ def _grid(variable: Variable, values: Array, weights: Array | None) -> tuple[Arr
     return np.linspace(*ends, _CURVE_POINTS), [""] * _CURVE_POINTS
 
 
-def curve_rows(fitted: Estimator, confidence: float) -> list[Row]:
-    model, means, rows = fitted.model, Means(fitted.model), []
+def curve_rows(fitted: Fits, confidence: float) -> list[Row]:
+    model, means, rows = fitted.model, Means([fit.model for fit in fitted.fits]), []
     for name, alternative in [(mover, each) for mover in means.movers for each in alternatives_of(model, mover)]:
         variable = model.sample.variables[name]
         own = model.inputs[name] if alternative is None else model.inputs[name][alternative]

@@ -3,18 +3,21 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+from scipy import special
 
 from oddsladder.core.arrays import Array
-from oddsladder.core.significance import Test, critical_value, two_sided
+from oddsladder.core.significance import Test, critical_values, two_sided
 from oddsladder.data.design import ScoreChunks
 from oddsladder.engine.model import Model
 from oddsladder.engine.solution import Solution
 from oddsladder.engine.solve import nested_start, scores_at, solve, solve_once
 from oddsladder.inference.variance.jackknife import jackknife
 from oddsladder.inference.variance.reference import Reference
+from oddsladder.inference.variance.replicates import replicate_variance
+from oddsladder.results.reasons import Reason
 from oddsladder.results.tables import Row
 
 NOT_UNDER_DESIGN = "Likelihood ratios, AIC and BIC are not valid with weights, clusters or robust variances."
@@ -28,6 +31,25 @@ class Linearised:
 
     values: Array
     jacobian: Any  # (values, parameters): an array, or anything that can be indexed and multiplied like one
+
+
+class Scale(NamedTuple):
+    """A map to numbers with no bounds, on which an interval is symmetric."""
+
+    there: Callable[[Array], Array]
+    slope: Callable[[Array], Array]
+    back: Callable[[Array], Array]
+
+    def mean(self, every: Array) -> Array:
+        """Over the first axis. At or past the end of the range there is nothing to average, and the lowest shows it."""
+        mapped = self.there(every)
+        return np.where(np.isfinite(mapped).all(axis=0), self.back(mapped.mean(axis=0)), every.min(axis=0))
+
+
+PLAIN = Scale(np.positive, np.ones_like, np.positive)
+LOG = Scale(np.log, np.reciprocal, np.exp)
+FISHER = Scale(np.arctanh, lambda x: 1 / (1 - x * x), np.tanh)
+LOGIT = Scale(special.logit, lambda x: 1 / (x * (1 - x)), special.expit)
 
 
 @dataclass(frozen=True)
@@ -67,8 +89,21 @@ class Inferred(Linearised):
         is_lost = np.isnan(self.values) | (self.floor is not None and found < variances(self.floor))
         return np.where(is_lost, np.nan, np.sqrt(np.maximum(found, 0)))
 
+    @property
+    def degrees(self) -> Array | float | None:
+        """Of each value's t reference; None for the normal."""
+        return self.reference.df
+
+    @property
+    def missing_information(self) -> Array:
+        return np.full(len(self.values), np.nan)
+
+    def on_scale(self, scale: "Scale") -> Self:
+        """Where several estimates are pooled, they are averaged on this one."""
+        return self
+
     def margins(self, confidence: float) -> Array:
-        return critical_value(confidence, self.reference.df) * self.errors
+        return np.asarray(critical_values(confidence, self.degrees) * self.errors)
 
     def test(self) -> Test:
         """That the values are all zero."""
@@ -77,8 +112,8 @@ class Inferred(Linearised):
     def rows(self, confidence: float) -> list[Row]:
         values, errors = self.values, self.errors
         statistic = np.where(errors > 0, values / errors, np.nan)
-        margin = critical_value(confidence, self.reference.df) * errors
-        table = [values, errors, statistic, two_sided(statistic, self.reference.df), values - margin, values + margin]
+        margin = critical_values(confidence, self.degrees) * errors
+        table = [values, errors, statistic, two_sided(statistic, self.degrees), values - margin, values + margin]
         names = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
         return [dict(zip(names, cells, strict=True)) for cells in np.transpose(table).tolist()]
 
@@ -115,6 +150,13 @@ class Estimate:
         design, covariance = model.design, solution.inverse_information()
         if design.is_jackknifed:
             return cls(model, solution, *jackknife(model, solution))
+        if design.spec.replicates:
+            covariance, failed = replicate_variance(model, solution)
+            names = [design.spec.replicates.columns[at] for at in failed]
+            reasons = [reason for reason in solution.reasons if reason.code != "replicates"]
+            reasons += [Reason("replicates", {"columns": names})] if failed else []
+            status = "boundary" if failed and solution.status == "ok" else solution.status
+            return cls(model, replace(solution, status=status, reasons=tuple(reasons)), covariance)
         if design.spec.is_sandwich:
             scores = scores_at(model, solution.theta, solution.points)
             covariance = covariance @ design.variance_of_total(scores, model.size) @ covariance
@@ -122,6 +164,18 @@ class Estimate:
             # The small-sample factors of Stata's regress.
             covariance = covariance * (design.n - design.spec.is_sandwich) / (design.n - (model.size - 1))
         return cls(model, solution, covariance)
+
+    @property
+    def fits(self) -> list[Self]:
+        """One for each data set."""
+        return [self]
+
+    def each(self, change: Callable[["Estimate"], "Estimate"]) -> "Estimate":
+        """Another estimator of the same sort, from what this makes of each data set's fit."""
+        return change(self)
+
+    def marked(self, solution: Solution) -> Self:
+        return replace(self, solution=solution)
 
     @property
     def theta(self) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from oddsladder.core.arrays import Array
-from oddsladder.engine.likelihood import Likelihood
+from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
 from oddsladder.engine.newton import positive_definite
 from oddsladder.engine.solution import Solution
@@ -43,7 +43,7 @@ def _by_cluster(model: Model, solution: Solution) -> Iterator[tuple[Array, Array
     if model.random is None:
         cluster = design.cluster[model.rows.order]
         for positions in np.split(np.argsort(cluster, kind="stable"), np.bincount(cluster).cumsum()[:-1]):
-            point = Likelihood(model, model.rows.take(positions)).evaluate(theta)
+            point = likelihood_of(model, model.rows.take(positions)).evaluate(theta)
             yield point.gradient, np.asarray(point.information)
         return
     scores, *moved = (

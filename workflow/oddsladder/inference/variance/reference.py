@@ -15,7 +15,7 @@ _SINGULAR = "The variance of what is tested is singular: too few rows or cluster
 
 @dataclass(frozen=True)
 class Reference:
-    df: int | None = None  # of t and F; None for the normal and chi-square
+    df: float | None = None  # of t and F; None for the normal and chi-square
     is_adjusted: bool = False  # F allows for the covariance being estimated on those df, as Hotelling's does
     rank: int | None = None  # the most constraints that the covariance can test at once
 
@@ -27,7 +27,7 @@ class Reference:
         """From Wald statistics to the statistics that are shown, their second degrees of freedom, and p-values."""
         if self.df is None:
             return wald, None, special.chdtrc(constraints, wald)
-        df2 = self.df - constraints + 1 if self.is_adjusted else np.full_like(constraints, self.df)
+        df2 = self.df - constraints + 1 if self.is_adjusted else self.df + 0 * constraints
         statistic = wald * df2 / (constraints * self.df)
         return statistic, df2, special.fdtrc(constraints, df2, statistic)
 
@@ -47,7 +47,7 @@ class Reference:
         if not np.diag(lower).min() > 1e-6 or not np.isfinite(values).all():
             return Test(df=count, reason=_SINGULAR)
         statistic, df2, p_value = self.scaled((np.linalg.solve(lower, values / spread) ** 2).sum(), np.array(count))
-        return Test(float(statistic), count, float(p_value), None if df2 is None else int(df2))
+        return Test(float(statistic), count, float(p_value), None if df2 is None else df2.item())
 
     def critical(self, alpha: float, constraints: int) -> float:
         """The Wald statistic whose p-value is alpha."""

@@ -15,11 +15,6 @@ from oddsladder.engine.solve import solve
 from oddsladder.inference.variance.estimator import Estimate, Inferred, Linearised
 
 
-def generator(seed: int, *stream: int) -> Generator:
-    """Streams are independent, so a replicate is the same whichever job draws it."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
-
-
 def repeated(model: Model, positions: Array, copies: Array | None, frequency: Array | None) -> Model:
     """The model on these rows, sorted and perhaps repeated. `copies` tells one draw of a cluster from another."""
     rows, old = model.rows.take(positions), model.design
@@ -62,6 +57,8 @@ def resample(model: Model, rng: Generator) -> Model:
         draws[members] = rng.multinomial(count, np.append(chances[members] / size, outside))[: len(members)]
     if design.spec.is_survey:
         factors = draws / chances * (sizes / drawn)[unit_stratum]
+        if design.spec.population:
+            factors = 1 + np.sqrt(np.asarray(design.shrink))[unit_stratum] * (factors - 1)
         weights = model.rows.every_weight * (factors if unit is None else factors[unit])
         return replace(model, rows=replace(model.rows, weights=weights).take(np.flatnonzero(weights)))
     if unit is None:

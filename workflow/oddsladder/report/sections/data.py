@@ -91,6 +91,8 @@ def _table_one(results: Results, outcome: str) -> Table:
     every, excluded = results.table("crosstabs/summary.csv"), results.table("data/excluded.csv")
     missing = {row["variable"]: 0.0 for row in excluded or every}
     missing |= {row["variable"]: row["missing"] for row in excluded if row["group"] == "excluded"}
+    holes = [row for row in results.table("imputation/holes.csv") if row["role"] == "analysed"]
+    missing |= {row["variable"]: row["missing"] + missing.get(row["variable"], 0) for row in holes}
     groups = list(grouped(every, "group"))
     rows = [row for own in grouped(every, "variable").values() for row in _without_small_means(own)]
     header = [line("", Cell(outcome, span=len(groups) - 1), "", ""), line("", *groups[:-1], "All", "Missing")]
@@ -100,6 +102,10 @@ def _table_one(results: Results, outcome: str) -> Table:
             "the rows that met every “keep” condition, and those rows are not in the other columns."
         )
     ]
+    if holes:
+        notes = [
+            "Counts with column percentages, or means with standard deviations, averaged over the completed data sets."
+        ]
     design = results.record("crosstabs/design.json")
     if design["weight"]:
         notes.append("Counts are of rows; percentages and means are weighted.")

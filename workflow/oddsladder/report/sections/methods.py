@@ -13,6 +13,14 @@ from oddsladder.results.folder import Results
 from oddsladder.results.reasons import SEPARATED
 from oddsladder.results.verdicts import BOOTSTRAP, RAO_SCOTT
 
+_REPLICATES = {
+    "brr": "balanced repeated replication",
+    "fay": "Fay’s method",
+    "jackknife": "the jackknife",
+    "bootstrap": "the bootstrap",
+    "sdr": "successive differences",
+}
+
 
 def methods_sections(results: Results) -> tuple[Section, Section]:
     views = [View(results, name) for name in results.models]
@@ -31,7 +39,19 @@ def methods_sections(results: Results) -> tuple[Section, Section]:
 def _models(views: list[View]) -> Iterator[str]:
     sources = {view.fit["title"]: view.fit["source"] for view in views}
     cited = [f"the {title} ({source})" if source else f"the {title}" for title, source in sources.items()]
-    yield f"We fitted {series(cited, most=99)}, on the rows that were complete on the outcome and predictors."
+    if count := max(view.fit.get("imputations") or 0 for view in views):
+        yield f"We fitted {series(cited, most=99)} to each of {count} completed data sets."
+        if views[0].results.table("imputation/chains.csv") or not views[0].results.table("imputation/holes.csv"):
+            yield (
+                "They were made by chained equations. Each variable was predicted from the others, the outcome, the "
+                "models' interactions and the design; derived variables were computed again from their imputed sources."
+            )
+        yield (
+            "Estimates were pooled by Rubin's rules, with Barnard and Rubin's degrees of freedom, and joint tests by "
+            "the D1 statistic. Any search was run once, on the pooled tests."
+        )
+    else:
+        yield f"We fitted {series(cited, most=99)}, on the rows that were complete on the outcome and predictors."
     yield (
         "Estimates are by maximum likelihood unless a model's section says otherwise, and each table states its "
         "model's formula."
@@ -42,8 +62,10 @@ def _models(views: list[View]) -> Iterator[str]:
         yield "Splines are restricted cubic splines, which are straight beyond their outer knots."
     for view in views:
         if (random := view.fit["random"]) and view.exists:
-            source = {"reml": " (Patterson and Thompson 1971)", "ml": ""}.get(
-                random["method"], " (Pinheiro and Chao 2006)"
+            source = (
+                {"reml": " (Patterson and Thompson 1971)", "ml": ""}.get(random["method"], " (Pinheiro and Chao 2006)")
+                if not random.get("crossed")
+                else ""
             )
             yield f"The {view.title} has normal random effects, and was fitted by {method_phrase(random)}{source}."
         if any(reason["code"] in SEPARATED for reason in view.fit["reasons"]):
@@ -58,11 +80,22 @@ def _designs(views: list[View]) -> Iterator[str]:
             if all(other.fit["design"] == design for other in views)
             else f"For the {view.title}, standard errors"
         )
-        if design["kind"] == "survey":
+        if replicates := design.get("replicates"):
+            rho = f", with rho {replicates['rho']:g}" if replicates["rho"] is not None else ""
+            yield (
+                f"{scope} are from refitting with each of {len(replicates['columns'])} replicate weights "
+                f"({_REPLICATES[replicates['method']]}{rho}), around the estimate weighted by {design['weight']}, "
+                "with t and "
+                f"adjusted Wald F tests on {design['df']} degrees of freedom."
+            )
+        elif design["kind"] == "survey":
             parts = {
                 "weighted by": design["weight"],
                 "stratified by": design["strata"],
-                "clustered on": design["cluster"],
+                "clustered on": series(
+                    [*filter(None, [design["cluster"]]), *design.get("later_stages", ())], "and then"
+                ),
+                "with finite populations of size": series(design.get("population", ())),
             }
             described = series(f"{words} {name}" for words, name in parts.items() if name)
             yield (
@@ -98,6 +131,7 @@ def _tests(results: Results, views: list[View]) -> Iterator[str]:
     if "rao_scott" in crosstab_tests:
         design = results.record("crosstabs/design.json")
         groups = f", allowing for the groups of {design['cluster']}" if design["kind"] == "clustered" else ""
+        groups += ", which also allows for the imputing" if results.table("imputation/holes.csv") else ""
         yield f"Crosstabs were tested with the second-order design correction (Rao and Scott 1984){groups}."
     elif crosstab_tests:
         exact = (

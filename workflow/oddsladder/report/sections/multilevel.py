@@ -35,7 +35,7 @@ def structure_paragraphs(view: View) -> list[Block]:
         f"{numbers.fixed(each['mean'], 1)} on average)"
         for each in reversed(random["levels"])
     ]
-    text = f"The sample lies in {', within '.join(sizes)}."
+    text = f"The sample lies in {(', crossed with ' if random.get('crossed') else ', within ').join(sizes)}."
     for outer, inner in pairwise(random["levels"]):
         if inner["shares_ids"]:
             name, around = (view.results.label(each["group"]) for each in (inner, outer))

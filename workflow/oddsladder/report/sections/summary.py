@@ -5,6 +5,7 @@ from oddsladder.report import numbers
 from oddsladder.report.choice import recommendation
 from oddsladder.report.document import Block, Bullets, Paragraph, Section
 from oddsladder.report.findings import finding_blocks
+from oddsladder.report.missing_data import missing_data_blocks
 from oddsladder.report.model_view import View
 from oddsladder.report.sections.parallel_lines import focus_disagreement, verdict
 from oddsladder.report.variant_readings import variant_readings
@@ -30,7 +31,7 @@ def summary_section(results: Results, outcome: str) -> Section:
             blocks.append(Paragraph(_explanation(view)))
             is_explained = True
         blocks += finding_blocks(view) if choice["model"] else []
-        blocks += _grounds(view, choice)
+        blocks += missing_data_blocks(view) + _grounds(view, choice)
         if not number and choice["model"] and (held := variant_readings(view)):
             blocks += [Paragraph("When the analysis is repeated:"), Bullets(held)]
     if not blocks:
@@ -51,6 +52,10 @@ def _opening(view: View, article: str, is_reported: bool) -> str:
     if fit["random"]:
         outermost = fit["random"]["levels"][0]
         size += f" in {numbers.count(outermost['groups'])} groups of {view.results.label(outermost['group'])}"
+        for level in fit["random"]["levels"][1:] if fit["random"].get("crossed") else ():
+            size += f", crossed with {numbers.count(level['groups'])} of {view.results.label(level['group'])}"
+    elif fit.get("sets"):
+        size += f" in {numbers.count(fit['sets'])} matched sets"
     elif fit["design"]["kind"] == "clustered":
         size += f" in {numbers.count(fit['design']['clusters'])} clusters"
     levels = [f"“{level}”" for level in fit["levels"]]

@@ -11,7 +11,7 @@ from oddsladder.report.model_view import TEST_HEADS, View, number_cell, test_cel
 from oddsladder.report.points import scale_of
 from oddsladder.report.sections.estimates import mark
 from oddsladder.report.sections.paging import figures
-from oddsladder.report.variant_readings import subgroup_tests, variant_readings
+from oddsladder.report.variant_readings import subgroup_tests, test_of, variant_readings
 from oddsladder.report.variant_view import Compared, Quantity, groups_of, measure_of, quantities_of, reported_view
 from oddsladder.results.folder import Results
 from oddsladder.results.verdicts import is_clear
@@ -44,6 +44,10 @@ def _comparison(main: View) -> list[Block]:
     if not main.results.study["focus"]:
         blocks.append(
             Paragraph("No “focus” is set, so the clearest predictors of the main analysis are shown.", "note")
+        )
+    if not quantities:
+        blocks.append(
+            Paragraph(f"No one estimate stands for the findings here; every coefficient is in {_SOURCE}.", "note")
         )
     if sentences := variant_readings(main):
         blocks.append(Bullets(sentences))
@@ -106,6 +110,9 @@ def _forest(
 
 
 def _cell(each: Compared, quantity: Quantity) -> Cell:
+    if (effect := each.standing_for(quantity)) != quantity and each.view and each.rows(effect):
+        cell = _cell(each, effect)
+        return Cell(cell.text, f"{measure_of(each.view, effect).rstrip(',')}: {cell.detail}", is_strong=cell.is_strong)
     rows = each.rows(quantity)
     if len(rows) != 1 or each.view is None:
         several = " / ".join(each.number(quantity, row) + ("*" if is_clear(row) else "") for row in rows)
@@ -142,8 +149,8 @@ def _table(main: View, groups: dict[tuple[str, str], list[Compared]], quantities
     lines = [_line(Compared(main), quantities)]
     for (kind, by), own in groups.items():
         lines += [line(_heading(main, kind, by), style="group"), *(_line(each, quantities) for each in own)]
-        if p_values := {row["term"]: row["p_value"] for row in subgroup_tests(main, by)}:
-            found = [None if quantity.is_effect else p_values.get(quantity.term) for quantity in quantities]
+        if subgroup_tests(main, by) and quantities:
+            found = [(test_of(main, by, quantity.term) or {}).get("p_value") for quantity in quantities]
             lines.append(
                 line(
                     "Test that the term differs, p",
@@ -155,7 +162,7 @@ def _table(main: View, groups: dict[tuple[str, str], list[Compared]], quantities
     notes = [
         f"With {main.level}s. Bold or *: the interval leaves out no association. A dash: the variant has no estimate "
         "of the "
-        "same contrast, as when it lacks a level."
+        "same contrast, as when it lacks a level or codes the outcome otherwise."
     ]
     if any(kind == "subgroup" for kind, _ in groups):
         notes.append("Judge a difference between subgroups by the test, and not by which intervals are bold.")
