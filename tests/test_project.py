@@ -17,7 +17,7 @@ from simulated import ROOT
 
 # A family's words come before the analysis file that names it; its likelihood comes after the engine.
 LAYERS = ["core", "families", "spec", "results", "data", "describe", "engine", "likelihoods", "imputation"]
-LAYERS += ["inference", "report", "pipeline", "commands", "api", "cli"]
+LAYERS += ["inference", "report", "replication", "pipeline", "commands", "api", "cli"]
 PACKAGE = ROOT / "workflow/oddsladder"
 
 

@@ -2,11 +2,9 @@
 
 import html
 import json
-import os
 import re
 import shutil
 import subprocess
-from urllib.parse import unquote
 
 import docx
 import numpy as np
@@ -14,6 +12,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from browser import in_browser
 from helpers import command, result, run, start
 from simulated import ROOT, people
 
@@ -28,13 +27,11 @@ design: {cluster: person}
 confidence: 0.9
 report: {text: {summary: "My **own** words <img src=x> ![a](http://example.org/a.png)", ordered: "- a point"}}
 """
-MEASURE = """<!DOCTYPE html><body><iframe style="width:%dpx;height:800px;border:0" srcdoc="%s" onload="
-const page = this.contentDocument; page.querySelectorAll('details').forEach(each => each.open = true);
-document.body.textContent = 'FOUND' + JSON.stringify({
+MEASURE = """return {
   overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-  anchors: [...page.querySelectorAll('nav a')].filter(a => !page.querySelector(a.getAttribute('href'))).length,
+  anchors: all('a[href^="#"]').filter(a => !page.querySelector(a.getAttribute('href'))).length,
   images: [...page.images].filter(image => !image.naturalWidth || !image.alt).length,
-  loaded: this.contentWindow.performance.getEntriesByType('resource').length})"></iframe>"""
+  loaded: view.performance.getEntriesByType('resource').length}"""
 
 
 def check_page(report, scratch):
@@ -43,38 +40,9 @@ def check_page(report, scratch):
     assert page.count("<figure>") == page.count("<figcaption>") > 0 and page.count("<table") == page.count(
         'class="sources"'
     )
-    assert all((report.parent / unquote(link)).is_file() for link in re.findall(r'<a href="(?!#|http)([^"]*)"', page))
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("the markup is right, but the rest needs a browser")
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-    ]
-    flags += ["--enable-logging=stderr", "--window-size=1400,900", f"--user-data-dir={scratch / 'browser'}"] + [
-        "--no-sandbox"
-    ] * (os.geteuid() == 0)
+    assert not re.search(r'<a [^>]*href="(?!#|http|data:)', page)
     for width in (360, 1280):
-        (scratch / "frame.html").write_text(
-            '<meta charset="utf-8">' + MEASURE % (width, html.escape(page)), encoding="utf-8"
-        )
-        done = subprocess.run(
-            [browser, *flags, "--dump-dom", (scratch / "frame.html").as_uri()],
-            capture_output=True,
-            text=True,
-            timeout=120,
-            check=True,
-        )
-        assert json.loads(re.search(r"FOUND(\{.*?\})", done.stdout)[1]) == {
-            "overflow": 0,
-            "anchors": 0,
-            "images": 0,
-            "loaded": 0,
-        }
-        assert "CONSOLE" not in done.stderr
+        assert in_browser(page, width, MEASURE, scratch) == {"overflow": 0, "anchors": 0, "images": 0, "loaded": 0}
 
 
 @pytest.mark.parametrize(

@@ -32,8 +32,20 @@ report:
       **These data are simulated.** The design is that of North, Zewotir and Murray (2012, *Alternation* 19,2), whose
       records are not public. Staff-years were drawn from the midpoints of the intervals in their Table 6, so nothing
       here is a finding about real people.
+    tables: These are laid out like the paper's Tables 4 to 7.
     crosstabs: These follow the paper's Tables 1 to 3.
     binary: This follows the paper's Table 4.
     ordered: This follows the paper's Table 5.
     generalized: This follows the paper's Table 6.
     partial: This follows the paper's Table 7.
+  tables:
+    - &layout
+      title: Parameter estimates for the logistic model
+      models: [binary]
+      show: [estimate, interval, p_value]
+      layout: columns
+      stars: [0.05]
+      digits: 2
+    - {<<: *layout, title: Parameter estimates for the ordered logistic model, models: [ordered]}
+    - {<<: *layout, title: Parameter estimates for the generalised ordered logistic model, models: [generalized], show: [estimate, interval]}
+    - {<<: *layout, title: Parameter estimates for the partial proportional odds model, models: [partial], digits: 4}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,9 @@ from oddsladder.spec.data_keys import Data
 from oddsladder.spec.resolving import with_runs
 from oddsladder.spec.schema import ModelSpec, Study, VariableSpec
 from oddsladder.spec.validation import validate
+
+if TYPE_CHECKING:
+    from oddsladder.report.notebook import Drawings
 
 Value = TypeVar("Value")
 
@@ -135,11 +138,21 @@ class Fit:
     def sample(self) -> pd.DataFrame:
         return pd.DataFrame(self._fitted.estimate.model.sample.flow)
 
+    def figures(self) -> "Drawings":
+        """The report's figures of this model, by name. A notebook shows them all, or any one; each has `save(path)`."""
+        from oddsladder.report.notebook import drawings
+
+        labels = {name: each.label for name, each in self._fitted.sample.variables.items()}
+        return drawings(self.summary, self.tables, self._table, labels)
+
+    def _table(self, name: str) -> Table:
+        return self._computed(name, lambda: self._fitted.table(name))
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("tables", "summary"):
             raise AttributeError(name)
         if name in self.tables:
-            return _frame(name, self._computed(name, lambda: self._fitted.table(name)))
+            return _frame(name, self._table(name))
         if name not in TABLES and name in self.summary:
             return self.summary[name]
         raise AttributeError(f"this fit has no '{name}'. Its tables are {', '.join(self.tables)}.")

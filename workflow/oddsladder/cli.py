@@ -76,6 +76,9 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--id", action="append", default=[], metavar="COLUMN", help="a column to copy into the output")
     _add_reading_options(predict)
     predict.add_argument("--output", type=Path, metavar="CSV", help="a new file (default: standard output)")
+    bundle = add("bundle", "bring the results up to date, and pack them for a journal's data editor")
+    bundle.add_argument("--output", type=Path, metavar="ZIP", help="a new file (default: NAME.zip)")
+    bundle.add_argument("--with-data", action="store_true", help="include the data files and the cleaned rows")
     add("schema", "print the analysis file's JSON Schema, for an editor", False)
     return parser
 

@@ -122,11 +122,16 @@ def variant_models(wildcards):
     return [variant.layout.model(name) for name in variant.models]
 
 
-def every_variant(wildcards):
-    """With the main analysis's samples and fits, which the variants are set against."""
-    own = [f"{layout.model(name)}/{file}" for name in plan().models for file in ("state.json", "coefficients.csv")]
+def fits_and_samples(wildcards):
+    files = ("fit.json", "state.json", "coefficients.csv")
+    own = [f"{layout.model(name)}/{file}" for name in plan().models for file in files]
     samples = [file for owner in plan().facts.samples for file in (*sample_of(owner).values(), *plan().imputations(owner))]
-    return [*own, *samples, *plan().contents]
+    return [*own, *samples]
+
+
+def every_variant(wildcards):
+    """With the main analysis, which the variants are set against."""
+    return [*fits_and_samples(wildcards), *plan().contents]
 
 
 def every_result(wildcards):

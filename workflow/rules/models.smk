@@ -207,3 +207,20 @@ rule compare:
         **glue.resources("compare"),
     run:
         glue.execute("compare", input, output, log, wildcards, threads)
+
+
+rule compare_published:
+    """Set a paper's printed numbers against ours, and try to explain each difference."""
+    input:
+        results=fits_and_samples,
+        plan=plan_for("compare_published"),
+    output:
+        published=shown(f"{RESULTS}/comparison/published.csv", "Comparison"),
+    log:
+        f"{LOGS}/compare_published.log",
+    params:
+        settings_and_code=glue.key("compare_published"),
+    resources:
+        **glue.resources("compare_published"),
+    run:
+        glue.execute("compare_published", input, output, log, wildcards, threads)

@@ -6,34 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from oddsladder.commands.restoring import stored_fit
 from oddsladder.commands.stored import current_results
 from oddsladder.core import threads
 from oddsladder.core.errors import Refusal, listing
 from oddsladder.data.dataset import for_new_rows
 from oddsladder.data.readers import open_source
-from oddsladder.data.stored_sample import load_sample
-from oddsladder.engine.build import build_models
-from oddsladder.imputation.stored import load_completions
-from oddsladder.inference.fitted import Fitted
 from oddsladder.inference.prediction.new_rows import predict_rows
-from oddsladder.results.files import csv_text, read_json, write_bytes
-from oddsladder.results.folder import Results, listed_name
+from oddsladder.results.files import csv_text, write_bytes
 from oddsladder.results.verdicts import main_choice
 from oddsladder.spec.data_keys import DataFile
-from oddsladder.spec.schema import Analysis
 from oddsladder.spec.validation import validate
-
-
-def _restore(results: Results, analysis: Analysis, model: str) -> Fitted:
-    listed = listed_name(model)  # a refit has its model's sample and keys
-    own = f"models/{listed}/data"
-    folder = results.folder / (own if f"{own}/sample.csv" in results.current else "data")
-    sample = load_sample(folder / "analysis.parquet", folder / "variables.json", folder / "sample.csv")
-    fills = [
-        folder / "imputations" / f"{number}.parquet" for number in range(1, analysis.impute.chains + 1) if sample.holes
-    ]
-    built = build_models(load_completions(sample, fills), analysis.complete(analysis.listed_models[listed]))
-    return Fitted.restore(built, analysis, sample, read_json(results.folder / "models" / model / "state.json"))
 
 
 def main(options: Namespace) -> int:
@@ -48,7 +31,7 @@ def main(options: Namespace) -> int:
         raise Refusal(f"choose a --model from {listing(results.models, 30)}.")
     reading = dict(options.data)
     with threads.using():
-        fitted = _restore(results, analysis, model).estimate
+        fitted = stored_fit(results, analysis, model).estimate
         if not fitted.solution.exists:
             raise Refusal(f"the model '{model}' has no estimate to predict from. {results.fit(model)['reason']}")
         source = open_source(

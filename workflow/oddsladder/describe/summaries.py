@@ -10,7 +10,8 @@ from oddsladder.core.markers import ALL
 from oddsladder.data.design import Design
 from oddsladder.data.selection import Selection
 from oddsladder.data.terms import term_variables
-from oddsladder.data.variable import Variable
+from oddsladder.data.variable import Level, Variable
+from oddsladder.describe.bands import tabulated_together
 from oddsladder.describe.crosstabs import Units, has_few_values
 from oddsladder.results.tables import Row
 
@@ -27,6 +28,21 @@ def _stacked(every: list[Units]) -> Units:
     variables = {name: stacked([each.variables[name] for each in every]) for name in units.predictors}
     design = Design(design.spec, len(frequency), frequency, weight)
     return replace(units, outcome=stacked([each.outcome for each in every]), variables=variables, design=design)
+
+
+def grouped_by(every: list[Units], name: str, has_categories: bool) -> list[Units]:
+    """With that variable's levels as the columns, and the outcome among the rows."""
+    regrouped = []
+    for units, groups in zip(
+        every, tabulated_together([each.variables[name] for each in every], every[0].design.weights), strict=True
+    ):
+        if (is_missing := groups.is_missing()).any():
+            levels = (*groups.levels, Level("(missing)", ("(missing)",)))
+            groups = replace(groups, values=np.where(is_missing, len(groups.levels), groups.values), levels=levels)
+        variables = units.variables | ({units.outcome.name: units.outcome} if has_categories else {})
+        rows = [each for each in dict.fromkeys([units.outcome.name, *units.predictors]) if each != name]
+        regrouped.append(replace(units, outcome=groups, variables=variables, predictors=rows))
+    return regrouped
 
 
 def by_outcome(every: list[Units]) -> list[Row]:

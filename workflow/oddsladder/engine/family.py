@@ -122,6 +122,10 @@ class Family(ABC):
     def recession(self, code: int) -> Array:
         """Rows c such that moving the active indices by d never lowers the likelihood when every c·d >= 0."""
 
+    def score(self, eta: Array, code: int, response: Array | None) -> list[Array]:
+        """The first derivatives alone, which a family may have a cheaper way to."""
+        return self.derivatives(eta, code, response).score
+
     @abstractmethod
     def predict(self, eta: Array) -> tuple[Array, Array]:
         """Values (values, rows), and their slopes (len(slope_pattern), rows). `eta` holds every index."""

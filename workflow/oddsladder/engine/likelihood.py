@@ -54,9 +54,12 @@ class Piece:
         eta = coefficients[self.active][:, self.run.columns] @ self.matrix
         return np.asarray(eta if self.rows.offset is None else eta + self.rows.offset[self.active, self.span])
 
+    @property
+    def response(self) -> Array | None:
+        return None if self.rows.response is None else self.rows.response[self.span]
+
     def derivatives(self, eta: Array) -> Derivatives:
-        response = None if self.rows.response is None else self.rows.response[self.span]
-        return self.model.family.derivatives(eta, self.code, response)
+        return self.model.family.derivatives(eta, self.code, self.response)
 
     def weighted(self, values: Array) -> Array:
         return values if self.weights is None else values * self.weights

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from oddsladder.core import threads
 from oddsladder.core.errors import OfModel, Problems, Refusal, suggestion
+from oddsladder.core.markers import ALPHA, CUT, INTERCEPT
 from oddsladder.data import roles
 from oddsladder.data.dataset import Dataset, scales_of
 from oddsladder.data.definitions import with_items
@@ -57,7 +58,7 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
         and imported[SHARED].sample.variables[analysis.outcome].is_two_valued()
     ):
         models = {name: spec for name, spec in models.items() if spec.kind.is_two_level}
-    parameters, known = {}, set[str]()
+    parameters, known, rows = {}, set[str](), dict[str, set[str]]()
     for name, spec in models.items():
         try:
             if found := imported.get(name if name in requests else SHARED):
@@ -66,6 +67,7 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
                 parameters[name] = most_parameters(model)
                 known |= {name for column in model.columns[1:] for name in (column.name, *column.term.variables)}
                 known |= set(movers(model))
+                rows[name] = {each for column in model.columns for each in (column.name, column.written)}
                 if analysis.profiles:
                     profile_values([model], analysis.profiles)
             else:
@@ -79,6 +81,12 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
         for name in getattr(analysis, key):
             if name not in known:
                 problems.add(f"{key}: '{name}' is not a predictor of any model.{suggestion(name, sorted(known))}")
+    for table in analysis.report.tables:
+        if unfitted := [name for name in table.models if name not in models]:
+            problems.add(f"report.tables: the outcome has two levels, so '{unfitted[0]}' is not fitted.")
+        terms = sorted({*map(str, (INTERCEPT, CUT, ALPHA))}.union(*(rows.get(name, ()) for name in table.models)))
+        for term in (term for term in table.rows if term not in terms):
+            problems.add(f"report.tables: '{term}' is not a term of its models.{suggestion(term, terms)}")
     if analysis.primary and analysis.primary not in models and not is_variant:
         problems.add(f"primary: the outcome has two levels, so '{analysis.primary}' is not fitted.")
     problems.refuse_if_any()
@@ -90,9 +98,9 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
     families = {spec.kind.outcome for spec in own.values()}
     kind: OutcomeKind = "counts" if "counts" in families else "categories" if families - {"numbers"} else "numbers"
     choice = next((name for name, spec in own.items() if spec.alternative), None)
-    rows = len(imported[SHARED].sample.rows)
+    size = len(imported[SHARED].sample.rows)
     imputed = [name for name, each in imported.items() if each.sample.holes]
-    return Examined(Facts(rows, data_bytes, parameters, samples, kind, choice, imputed), selections, imported)
+    return Examined(Facts(size, data_bytes, parameters, samples, kind, choice, imputed), selections, imported)
 
 
 def trial_model(sample: Sample, spec: ModelSpec) -> Model:

@@ -18,6 +18,7 @@ from oddsladder.pipeline.examine import Examined, definitions, examine, most_par
 from oddsladder.pipeline.fingerprints import digest
 from oddsladder.pipeline.plan import SHARED, Facts, Request, Sources, Variant
 from oddsladder.pipeline.subgroup_keys import within_subgroup
+from oddsladder.replication.printed import read_printed
 from oddsladder.spec.paths import locate
 from oddsladder.spec.schema import Analysis
 from oddsladder.spec.variants import changes_between, folder_for, named_variants, variant_of, with_outcome, written_keys
@@ -45,6 +46,9 @@ def examine_all(request: Request, dataset: Dataset, sources: Sources) -> tuple[F
         name = folder_for(f"{by.name}-{by.levels[level].label}", [each.name for each in variants])
         variants.append(examiner.subgroup(name, by, level))
     facts = replace(examiner.main.facts, resolved=changes_between(request.analysis, analysis), variants=variants)
+    if analysis.published:
+        printed = read_printed(request.file.parent, analysis.published, list(facts.parameters), analysis.primary)
+        facts = replace(facts, printed=printed)
     return replace(facts, assembly=examiner.assembly() if analysis.data.is_assembled else ""), examiner.made
 
 

@@ -24,6 +24,7 @@ _BY_NAME = {
     PACKAGE / "engine/build.py": r"oddsladder\.families\.\w+\.likelihood",
 }
 _DISTRIBUTIONS = {
+    "PIL": "pillow",
     "docx": "python-docx",
     "markdown_it": "markdown-it-py",
     "python_calamine": "python-calamine",

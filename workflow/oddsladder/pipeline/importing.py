@@ -64,7 +64,7 @@ def wanted_in_run(dataset: Dataset, analysis: Analysis, model: ModelSpec | None)
     """With the variables to tabulate, in the sample that the crosstabs count."""
     if model and not model.alternative:
         return wanted_for(dataset, model)
-    return wanted_for(dataset, model, analysis.crosstabs or (), analysis.repeated_in)
+    return wanted_for(dataset, model, analysis.tabulated, analysis.repeated_in)
 
 
 def users_of(analysis: Analysis, owners: Container[str], owner: str) -> list[ModelSpec]:

@@ -38,7 +38,10 @@ def with_defaults(analysis: Analysis, models: Iterable[str]) -> dict[str, Any]:
     for name, variant in named_variants(analysis).items():
         if "data" in analysis.variants[name]:
             filled["variants"][name]["data"] = _without_folders(variant.data.model_dump())
-    return filled | {"data": _without_folders(filled["data"])}
+    return filled | {
+        "data": _without_folders(filled["data"]),
+        "published": analysis.published and shown(analysis.published),
+    }
 
 
 def _without_folders(part: dict[str, Any]) -> dict[str, Any]:

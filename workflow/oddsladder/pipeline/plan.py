@@ -61,6 +61,7 @@ class Facts:
     assembly: str = ""  # a hash of the files and columns that are put together, where any are
     resolved: Keys = field(default_factory=dict)  # the keys that the data spell out
     variants: "list[Variant]" = field(default_factory=list)
+    printed: list[dict[str, Any]] = field(default_factory=list)  # the rows of `published`
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> Self:
@@ -191,6 +192,8 @@ class Plan(Request):
             ]
         if self.facts.assembly:
             folders[self.layout.sample(SHARED)] += ["assembled.parquet", "assembled.json"]
+        if self.facts.printed:
+            folders[f"{self.layout.results}/comparison"].append("published.csv")
         if self.facts.variants:
             folders[f"{self.layout.results}/comparison"] += ["variants.csv", "subgroup_tests.csv", "variants.json"]
         for name, spec in self.models.items():

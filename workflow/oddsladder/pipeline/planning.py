@@ -53,7 +53,8 @@ class StoredPlan:
 
 
 def _examined(analysis: Analysis, sources: Sources) -> str:
-    return digest([analysis.model_dump(exclude={"title", "report", "confidence", "seed"}), sources, all_code()])
+    named = [analysis.report.describe_by, [[*table.models, *table.rows] for table in analysis.report.tables]]
+    return digest([analysis.model_dump(exclude={"title", "report", "confidence", "seed"}), named, sources, all_code()])
 
 
 def open_request(file: Path, root: Path, text: str | None = None) -> Request:

@@ -10,7 +10,7 @@ from oddsladder.results.folder import Results
 def _report(job: Job) -> tuple[Results, list[Section]]:
     def build() -> tuple[Results, list[Section]]:
         results = Results.of(job.results_folder, list(job.plan.models), job.inputs["results"])
-        return results, build_body(results, job.plan.analysis.outcome)
+        return results, build_body(results, job.plan.analysis.outcome, job.plan.analysis.report)
 
     return job.cache.get(("report", *((path, job.hash_of(path)) for path in job.inputs["results"])), build)
 

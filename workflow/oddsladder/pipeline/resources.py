@@ -54,7 +54,7 @@ def memory_mb(plan: Plan, job: JobId) -> int:
     facts = plan.facts
     if job.step.startswith(("import", "assemble", "variant_data")) or (job.variant and job.model in facts.samples):
         return 1_000 + (8 * facts.data_bytes + 16 * _cells(plan, None)) // 10**6
-    if job.model or job.step in ("crosstabs", "compare_variants", "impute", "describe_holes"):
+    if job.model or job.step in ("crosstabs", "compare_variants", "compare_published", "impute", "describe_holes"):
         copies = 32 + 12 * len(plan.imputations(job.model))
         return 1_000 + (copies * _cells(plan, job.model) + 200 * facts.rows) // 10**6
     return 1_000

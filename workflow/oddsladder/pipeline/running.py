@@ -44,7 +44,8 @@ def run_job(run: Run, order: Order) -> None:
     try:
         with _reporting_progress(str(job.id)):
             _run_script(run, job, order.threads)
-        (here / order.log).write_text("".join(f"wrote {relative(path)}\n" for path in job.staged), encoding="utf-8")
+        lines = [*(f"wrote {relative(path)}\n" for path in job.staged), f"took {time.monotonic() - started:.2f} s\n"]
+        (here / order.log).write_text("".join(lines), encoding="utf-8")
     except Exception as error:
         run.failures.append(f"The step '{job.id}' failed: {_cause(error)} See {order.log}.")
         (here / order.log).write_text(traceback.format_exc(), encoding="utf-8")

@@ -15,9 +15,10 @@ from oddsladder.spec.variants import named_variants
 
 
 def written_sources(analysis: Analysis) -> list[str]:
-    """Those of its variants too."""
+    """Those of its variants too, and the printed numbers."""
     own = [each.data for name, each in named_variants(analysis).items() if "data" in analysis.variants[name]]
-    return list(dict.fromkeys(path for data in (analysis.data, *own) for path in data.paths))
+    paths = [path for data in (analysis.data, *own) for path in data.paths]
+    return list(dict.fromkeys([*paths, *filter(None, [analysis.published])]))
 
 
 def source_files(request: Request) -> dict[str, Path]:

@@ -24,7 +24,14 @@ def _crosstabs(plan: Plan, _: str) -> Any:
     choice = plan.models.get(plan.facts.choice_model or SHARED)
     cases = choice and [choice.case, choice.alternative, choice.case_predictors]
     shared = plan.analysis.model_dump(include={"outcome", "predictors", "crosstabs", "seed"})
-    return [shared, plan.facts.outcome_kind, cases, plan.analysis.repeated_in, len(plan.imputations(SHARED))]
+    return [
+        shared,
+        plan.facts.outcome_kind,
+        cases,
+        plan.analysis.repeated_in,
+        plan.analysis.report.describe_by,
+        len(plan.imputations(SHARED)),
+    ]
 
 
 def _model(*shared: str, is_resampling: bool = False) -> Settings:
@@ -79,7 +86,7 @@ def _compare(plan: Plan, _: str) -> Any:
 
 
 def _body(plan: Plan, _: str) -> Any:
-    return [list(plan.models), plan.analysis.outcome]
+    return [list(plan.models), plan.analysis.outcome, plan.analysis.report.of_the_body]
 
 
 def _document(plan: Plan, _: str) -> Any:
@@ -107,6 +114,7 @@ STEPS = {
     "variant_model": Step("variant_model", _variant_model),
     "variant_compare": Step("compare", _compare),
     "compare_variants": Step("compare_variants", _compare_variants),
+    "compare_published": Step("compare_published", lambda plan, _: [plan.facts.printed, plan.analysis.confidence]),
     "figures": Step("figures", _body),
     "report": Step("report", _document),
     "export_word": Step("export_word", _document),

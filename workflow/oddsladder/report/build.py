@@ -18,42 +18,54 @@ from oddsladder.report.document import (
     find,
     give_numbers,
     line,
+    point_to_tables,
 )
+from oddsladder.report.figures.canvas import Look, drawing_with
 from oddsladder.report.model_view import View
+from oddsladder.report.screened import as_shared
 from oddsladder.report.sections.comparison import comparison_section
 from oddsladder.report.sections.crosstabs import crosstabs_section
 from oddsladder.report.sections.data import data_section
 from oddsladder.report.sections.imputation import imputation_section
 from oddsladder.report.sections.methods import methods_sections
 from oddsladder.report.sections.models import model_key, models_section
+from oddsladder.report.sections.own_tables import own_tables_section
+from oddsladder.report.sections.replication import replication_section
 from oddsladder.report.sections.summary import summary_section
 from oddsladder.report.sections.variants import variants_section
 from oddsladder.results.folder import Results, files_read
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import main_choice
-from oddsladder.spec.schema import SECTIONS
+from oddsladder.spec.report_keys import SECTIONS, ReportSpec
 
 
-def build_body(results: Results, outcome: str) -> list[Section]:
+def build_body(results: Results, outcome: str, keys: ReportSpec) -> list[Section]:
     """Everything that follows from the results alone, so not the title, the user's text or the manifest."""
-    fits = [results.fit(name) for name in results.models]
+    with drawing_with(Look(keys.figures.width * 72 / 25.4, keys.figures.font, keys.figures.colour == "grey")):
+        sections = _sections(as_shared(results, keys.smallest_cell), outcome, keys)
+    give_numbers(sections, Counter())
+    point_to_tables([section for section in sections if section.key not in ("tables", "imputation")])
+    return sections
+
+
+def _sections(results: Results, outcome: str, keys: ReportSpec) -> list[Section]:
     labels = [View(results, name).outcome for name in results.models if results.fit(name)["outcome"] == outcome]
     label = labels[0] if labels else results.label(outcome)
     chosen = main_choice(results, outcome)
     methods, references = methods_sections(results)
-    sections = [
+    return [
         summary_section(results, outcome),
         data_section(results, label),
+        *replication_section(results),
+        *own_tables_section(results, keys.tables),
         *imputation_section(results, chosen[0]["model"] if chosen else ""),
-        crosstabs_section(results, label, is_ordered=not all(fit["base"] for fit in fits)),
+        crosstabs_section(results, label),
         methods,
         models_section(results, {chosen[0]["model"]} if chosen else set()),
         *comparison_section(results),
         *variants_section(results, outcome),
         references,
     ]
-    give_numbers(sections, Counter())
-    return sections
 
 
 def build_document(results: Results, body: list[Section], manifest: Row, analysis_text: str) -> Document:
@@ -65,14 +77,17 @@ def build_document(results: Results, body: list[Section], manifest: Row, analysi
         _reproducibility(manifest, analysis_text, str(1 + sum(table.number.isdigit() for table in find(body, Table)))),
         body[-1],
     ]
-    for key in ("imputation", "comparison", "variants"):
+    for key in ("replication", "tables", "imputation", "comparison", "variants"):
         if key in own_text and all(section.key != key for section in sections):
             sections.insert(-2, Section(key, key.capitalize(), []))
-    files = [each["file"] for each in manifest.get("files") or [manifest["data"]]]
+    files = [
+        each["file"]
+        for each in manifest.get("files") or [manifest["data"]]
+        if each["file"] != analysis.get("published")
+    ]
     return Document(
         title=analysis["title"] or f"An analysis of {results.label(outcome)}",
         subtitle=f"From {series(files, most=4)}, by oddsladder {manifest['packages']['oddsladder']}",
-        results_folder=f"results/{analysis['name']}",
         sections=[_with_text(section, own_text) for section in sections],
     )
 

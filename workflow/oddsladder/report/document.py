@@ -1,8 +1,10 @@
 """The report as data. HTML, Word, LaTeX and Excel are all rendered from these objects, and all text is plain."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal, TypeVar
 
 from oddsladder.report.figures.canvas import Canvas
@@ -43,7 +45,7 @@ class Table:
 
     @property
     def footnote(self) -> str:
-        return " ".join([*self.notes, f"Source: {', '.join(self.sources)}."])
+        return " ".join(self.notes)
 
     def placed(self, row: Line) -> Iterator[tuple[int, Cell]]:
         """Each cell with its first column, and empty cells up to the table's width."""
@@ -53,17 +55,54 @@ class Table:
             column += cell.span
         yield from ((at, Cell()) for at in range(column, self.width))
 
-    def column_shares(self) -> list[float]:
-        """How a page's width is shared, by what each column holds."""
+    def column_needs(self) -> list[float]:
+        """In characters. Labels and headings may wrap; a number or an interval may not."""
         needs = [4.0] * self.width
-        for row in self.header + self.lines:
+        for at, row in enumerate(self.header + self.lines):
             for column, cell in self.placed(row):
-                whole = max(len(cell.text), 0.85 * len(cell.detail))
+                whole = max(len(cell.text), 0.9 * (len(cell.detail) + 2))
                 word = max(map(len, f"{cell.text} {cell.detail}".split()), default=0)
-                wraps = column in self.text_columns or row in self.header or self.width > 6
+                wraps = column in self.text_columns or at < len(self.header)
                 if cell.span == 1:
-                    needs[column] = max(needs[column], min(word, 22), min(whole * (0.6 if wraps else 1), 26))
-        return [(need + 2) / (sum(needs) + 2 * len(needs)) for need in needs]
+                    needs[column] = max(
+                        needs[column],
+                        min(word, 22),
+                        min(0.6 * whole, 26 if column in self.text_columns else 14) if wraps else min(whole, 32),
+                    )
+        return [need + 2 for need in needs]
+
+    def column_shares(self) -> list[float]:
+        needs = self.column_needs()
+        return [need / sum(needs) for need in needs]
+
+    def panels(self, most: float) -> "list[Table]":
+        """Its columns in as few runs of that many characters as will do, each beside the labels."""
+        needs = self.column_needs()
+        count = math.ceil(sum(needs[1:]) / (most - needs[0]))
+        while count < self.width - 1 and any(
+            needs[0] + sum(needs[start:stop]) > most for start, stop in self._runs(count)
+        ):
+            count += 1
+        if count < 2:
+            return [self]
+        parts = [self._columns(start, stop) for start, stop in self._runs(count)]
+        parts[1:] = [replace(part, caption=f"{self.caption} (continued)") for part in parts[1:]]
+        return [*(replace(part, notes=[]) for part in parts[:-1]), parts[-1]]
+
+    def _runs(self, count: int) -> list[tuple[int, int]]:
+        return list(pairwise(1 + part * (self.width - 1) // count for part in range(count + 1)))
+
+    def _columns(self, start: int, stop: int) -> "Table":
+        def clipped(row: Line) -> Line:
+            spans = [
+                (cell, (not at) + max(min(at + cell.span, stop) - max(at, start), 0)) for at, cell in self.placed(row)
+            ]
+            return replace(row, cells=[replace(cell, span=span) for cell, span in spans if span])
+
+        text_columns = (0, *(at - start + 1 for at in self.text_columns if start <= at < stop))
+        return replace(
+            self, header=[*map(clipped, self.header)], lines=[*map(clipped, self.lines)], text_columns=text_columns
+        )
 
 
 @dataclass
@@ -84,6 +123,14 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: list[str]
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """Names the tables behind what was just said."""
+
+    sources: dict[str, str]  # by what each holds
+    tables: dict[str, str] = field(default_factory=dict)  # their numbers, once they have any
 
 
 @dataclass(frozen=True)
@@ -110,7 +157,7 @@ class Section:
     tag: str = ""  # a word or two beside the title
 
 
-Block = Table | Figure | Paragraph | Bullets | Code | Markdown | Details | Section
+Block = Table | Figure | Paragraph | Bullets | Pointer | Code | Markdown | Details | Section
 Kind = TypeVar("Kind")
 
 
@@ -118,7 +165,6 @@ Kind = TypeVar("Kind")
 class Document:
     title: str
     subtitle: str
-    results_folder: str  # relative to the analysis
     sections: list[Section] = field(default_factory=list)
 
 
@@ -143,3 +189,10 @@ def give_numbers(blocks: Iterable[Block], counts: Counter[tuple[type, str]], ser
             block.number = f"{series}{counts[type(block), series]}"
         elif isinstance(block, Section | Details):
             give_numbers(block.blocks, counts, "S" if isinstance(block, Details) else series)
+
+
+def point_to_tables(blocks: list[Block]) -> None:
+    """Each source is shown by the first table that rests chiefly on it."""
+    numbers = {table.sources[0]: table.number for table in reversed([*find(blocks, Table)])}
+    for pointer in find(blocks, Pointer):
+        pointer.tables.update({what: numbers[source] for what, source in pointer.sources.items() if source in numbers})

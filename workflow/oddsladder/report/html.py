@@ -2,13 +2,13 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
-from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from oddsladder.report import markdown
 from oddsladder.report.document import Document, Section, find
+from oddsladder.report.exports.spreadsheet import as_csv
 
 
 def render_html(document: Document, drawings: Mapping[str, bytes]) -> str:
@@ -28,7 +28,7 @@ def render_html(document: Document, drawings: Mapping[str, bytes]) -> str:
         document=document,
         anchors=anchors,
         kind=lambda block: type(block).__name__,
-        link=lambda source: quote(f"../{document.results_folder}/{source}"),
+        download=lambda table: "data:text/csv;charset=utf-8;base64," + b64encode(as_csv(table)).decode(),
         image=lambda figure: "data:image/svg+xml;base64," + b64encode(drawings[figure.key]).decode(),
         markdown=lambda text: Markup(markdown.as_html(text)),
     )

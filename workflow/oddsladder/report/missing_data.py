@@ -69,7 +69,9 @@ def shortcomings(view: View) -> list[str]:
         sentences.append(f"The chains had not settled for {series(unsettled)}; raise “impute.iterations”.")
     curved = {row["term"] for row in view.table("shape_tests") if row["test"] == "nonlinear"}
     if flattened := [
-        results.label(row["variable"]) for row in holes if row["variable"] in curved and row["share"] > _MANY_DROPPED
+        results.label(row["variable"])
+        for row in holes
+        if row["variable"] in curved and (row["share"] or 0) > _MANY_DROPPED
     ]:
         sentences.append(
             f"The imputed values of {series(flattened)} know nothing of its curve, which they will flatten somewhat."

@@ -9,6 +9,7 @@ from oddsladder.families import KINDS
 from oddsladder.families.kind import Kind, Subject
 from oddsladder.report import numbers
 from oddsladder.report.document import Cell, Line, line
+from oddsladder.report.figures.canvas import MUTED, colours
 from oddsladder.results.folder import Results, grouped, listed_name
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import allowing_for_search
@@ -29,6 +30,26 @@ def test_cells(test: Row) -> list[Cell]:
 
 
 TEST_HEADS = ("Statistic", "df", "p")
+HIDDEN = "×"
+
+
+def hiding_note(lines: list[Line]) -> list[str]:
+    is_hiding = any(cell.text == HIDDEN for row in lines for cell in row.cells[1:])
+    return [f"{HIDDEN} hides a small count, or one from which a small count could be worked out."] if is_hiding else []
+
+
+def level_colours(results: Results, outcome: str, shown: Iterable[str]) -> dict[str, str]:
+    """A level has one colour in every figure, whichever model draws it. What is no one level is grey."""
+    fits = [
+        fit
+        for fit in map(results.fit, results.models)
+        if outcome in (fit["outcome"], fit["alternative"]) and fit["levels"]
+    ]
+    levels = max((fit["levels"] for fit in fits), key=len, default=list(shown))
+    if not set(levels) & set(shown):
+        levels = list(shown)
+    palette = dict(zip(levels, colours(len(levels), not (fits and all(fit["base"] for fit in fits))), strict=True))
+    return {level: palette.get(level, MUTED) for level in shown}
 
 
 @dataclass(frozen=True)
@@ -97,6 +118,10 @@ class View:
     @property
     def measure(self) -> str:
         return str(self.fit["ratio"] or "coefficient")
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        return level_colours(self.results, self.fit["alternative"] or self.fit["outcome"], self.fit["outcomes"])
 
     def source(self, table: str) -> str:
         return f"models/{self.name}/{table}.csv"

@@ -1,10 +1,19 @@
 """Numbers as a paper prints them. Nothing that is not finite is ever shown."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 NONE = "–"
+
+
+class About(float):
+    """A count that was rounded so as not to give a small one away. So is any sum with it."""
+
+    def __add__(self, other: float) -> "About":
+        return About(float(self) + float(other))
+
+    __radd__ = __add__
 
 
 def is_number(value: Any) -> bool:
@@ -53,10 +62,20 @@ def ratio(log: float | None, precision: float | None = None) -> str:
     return fixed(math.exp(log), decimals if log < 4.6 else 0)
 
 
+def aligned(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Rows that will all be shown with the same decimals, but for any in a unit that needs over five."""
+    usual = [row["std_error"] for row in rows if is_number(row["std_error"]) and row["std_error"] >= 1e-4]
+    return [
+        {**row, "precision": min(usual)} if usual and not 0 < (row["std_error"] or 0) < 1e-4 else {**row}
+        for row in rows
+    ]
+
+
 def estimate(
     row: Mapping[str, Any], as_ratio: bool = False, key: str = "estimate", times: float = 1, least: int = 3
 ) -> str:
     value, error = (row.get(name) * times if is_number(row.get(name)) else None for name in (key, "std_error"))  # type: ignore[operator]
+    error = row["precision"] * times if "precision" in row else error
     return ratio(value, error) if as_ratio else number(value, error, least)
 
 
@@ -79,7 +98,7 @@ def percent(share: float | None, decimals: int = 1) -> str:
 
 
 def count(value: float | None) -> str:
-    return fixed(value, 0)
+    return ("about " + fixed(value, 0) if value else "a few") if isinstance(value, About) else fixed(value, 0)
 
 
 def degrees(test: Mapping[str, Any]) -> str:

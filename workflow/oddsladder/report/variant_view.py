@@ -90,7 +90,8 @@ class Compared:
 
     @property
     def size(self) -> float:
-        return float(self.view.fit["n"] if self.view else (self.variant or {})["rows"])
+        size: float = self.view.fit["n"] if self.view else (self.variant or {})["rows"]
+        return size
 
     @property
     def why_not(self) -> str:

@@ -93,6 +93,10 @@ def table_bytes(table: Table, kind: str) -> bytes:
 
 
 def read_table(path: Path, kind: str = "") -> list[dict[str, Any]]:
+    return parsed_table(path.read_bytes(), kind or path.stem)
+
+
+def parsed_table(content: bytes, kind: str) -> list[dict[str, Any]]:
     """Text as it was before it was guarded, numbers as floats, and None for an empty number."""
 
     def value(holds: Holds, cell: str) -> Any:
@@ -101,7 +105,6 @@ def read_table(path: Path, kind: str = "") -> list[dict[str, Any]]:
         text = cell[1:] if cell[:1] == "'" and _is_formula(cell) else cell
         return unspelt(text) if holds is Holds.NAME else text
 
-    with path.open(encoding="utf-8", newline="") as stream:
-        columns, *rows = csv.reader(stream)
-    kinds = [TABLES[kind or path.stem].get(column, Holds.TEXT) for column in columns]
+    columns, *rows = csv.reader(io.StringIO(content.decode(), newline=""))
+    kinds = [TABLES[kind].get(column, Holds.TEXT) for column in columns]
     return [dict(zip(columns, map(value, kinds, row), strict=True)) for row in rows]

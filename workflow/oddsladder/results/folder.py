@@ -10,6 +10,8 @@ from oddsladder.results.tables import UNCROSSED, Row
 
 
 class Results:
+    smallest_cell = 0  # no count below it is given
+
     def __init__(self, folder: Path, models: list[str], current: Collection[str]) -> None:
         """Only the files in `current` count: any others are left from a model that has since changed."""
         self.folder, self.current = folder, current
@@ -56,7 +58,7 @@ class Results:
 
     @cached_property
     def _fits(self) -> dict[str, Row]:
-        return {model: read_json(self.folder / "models" / model / "fit.json") for model in self.models}
+        return {model: self.record(f"models/{model}/fit.json") for model in self.models}
 
     @cached_property
     def labels(self) -> dict[str, str]:

@@ -78,7 +78,6 @@ _OF_EVERY_MODEL = {
     "predictions": name("profile") | text("outcome") | _INTERVAL | text("groups", "reason"),
     "curves": _TERM | number("value") | text("outcome") | _INTERVAL | text("alternative", "groups", "reason"),
 }
-ALL_TERMS = "(all terms of {})"
 UNCROSSED_TABLES = (*_OF_EVERY_MODEL, "term_tests", "selection")
 CHECKS = {
     "term_tests": text("equation") | name("term") | _TEST,
@@ -123,6 +122,9 @@ TABLES = {
     "models": number("set") | _FIT | text("caution", "reason"),
     "variants": text("variant", "model") | _OF_EVERY_MODEL["coefficients"],
     "subgroup_tests": text("model") | name("term") | _TEST | name("by") | count("subgroups"),
+    "published": text("model", "term", "level", "equation", "quantity", "value")
+    | number("ours")
+    | text("verdict", "explanation"),
     "lr_tests": text("smaller", "larger") | _TEST | text("reference", "caution"),
     "recommendation": number("set") | text("model", "basis", "ordered", "lowest_bic") | _CHOICE,
 }

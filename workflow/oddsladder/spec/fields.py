@@ -24,7 +24,7 @@ def as_many(value: Any) -> Any:
     return value if value is None or isinstance(value, dict) else tuple(value)
 
 
-def _rejoined(value: Any) -> Any:
+def rejoined(value: Any) -> Any:
     """YAML splits `[spline(age, 4)]` at the comma, which no one means."""
     if not isinstance(items := as_many(value), tuple):
         return items
@@ -55,9 +55,9 @@ def _folder_name(name: str) -> str:
 
 Word = Annotated[str, BeforeValidator(_word)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(as_many)]
-Terms = Annotated[tuple[Word, ...], BeforeValidator(_rejoined)]
+Terms = Annotated[tuple[Word, ...], BeforeValidator(rejoined)]
 Expression = Annotated[Word, AfterValidator(_expression)]
-Conditions = Annotated[tuple[Expression, ...], BeforeValidator(_rejoined)]
+Conditions = Annotated[tuple[Expression, ...], BeforeValidator(rejoined)]
 FolderName = Annotated[Word, AfterValidator(_folder_name)]
 
 

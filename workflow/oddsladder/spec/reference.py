@@ -11,7 +11,8 @@ from oddsladder.core import limits
 from oddsladder.families import takers_of
 from oddsladder.spec.data_keys import Data, Long
 from oddsladder.spec.design_keys import DesignSpec, Impute, Replicates
-from oddsladder.spec.schema import Analysis, ModelSpec, ReportSpec, VariableSpec
+from oddsladder.spec.report_keys import FigureSpec, ReportSpec, TableSpec
+from oddsladder.spec.schema import Analysis, ModelSpec, VariableSpec
 
 _SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": Analysis,
@@ -23,6 +24,8 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "Imputation": Impute,
     "Models": ModelSpec,
     "Report": ReportSpec,
+    "Your own tables": TableSpec,
+    "Figures": FigureSpec,
 }
 _LIMITS = {
     "Bytes in an analysis file": limits.ANALYSIS_BYTES,
@@ -40,6 +43,7 @@ _LIMITS = {
     "Random effects of one row": limits.RANDOM_EFFECTS,
     "Quadrature nodes (`points` to the power of the random effects)": limits.QUADRATURE_NODES,
     "Crossed random effects, besides those of the grouping that has most": limits.CROSSED_EFFECTS,
+    "Printed numbers under `published`": limits.PRINTED_NUMBERS,
     "Imputations": limits.IMPUTATIONS,
     "Unordered levels of an imputed variable": limits.IMPUTED_LEVELS,
     "Bootstrap resamples": limits.BOOTSTRAP_REPLICATES,

@@ -15,18 +15,7 @@ from oddsladder.spec import expressions
 from oddsladder.spec.data_keys import Data
 from oddsladder.spec.design_keys import DesignSpec, Impute
 from oddsladder.spec.fields import Conditions, Expression, FolderName, Section, Terms, Word, Words, as_many, key
-
-SECTIONS = (
-    "summary",
-    "data",
-    "imputation",
-    "crosstabs",
-    "methods",
-    "models",
-    "comparison",
-    "variants",
-    "reproducibility",
-)
+from oddsladder.spec.report_keys import SECTIONS, ReportSpec
 
 
 class VariableSpec(Section):
@@ -232,15 +221,6 @@ class ModelSpec(Section):
         return self
 
 
-class ReportSpec(Section):
-    """The report's own text and its exports."""
-
-    text: dict[Word, Word] = key(f"Your Markdown, by section ({', '.join(SECTIONS)}) or by a model's name.", {})
-    exports: Annotated[tuple[Literal["word", "latex", "excel", "figures"], ...], BeforeValidator(as_many)] = key(
-        "What is written beside the HTML report. `[]` turns all of it off.", ("word", "latex", "excel", "figures")
-    )
-
-
 class Study(Section):
     """The keys that the analysis file and the Python call share."""
 
@@ -291,7 +271,8 @@ class Analysis(Study):
         {},
         max_length=limits.VARIANTS,
     )
-    report: ReportSpec = key("Your own text, and the exports.", ReportSpec())
+    published: Word | None = key("A table of a paper's printed numbers, which are compared with ours.")
+    report: ReportSpec = key("Your own text and tables, small cells, and the exports.", ReportSpec())
 
     @model_validator(mode="before")
     @classmethod
@@ -303,6 +284,11 @@ class Analysis(Study):
     @property
     def listed_models(self) -> dict[str, ModelSpec]:
         return self.models or {name: ModelSpec.model_validate({"family": name}) for name in LADDER}
+
+    @property
+    def tabulated(self) -> tuple[str, ...]:
+        """The variables that only the descriptive tables may need."""
+        return (*(self.crosstabs or ()), *filter(None, [self.report.describe_by]))
 
     @property
     def repeated_in(self) -> list[str]:
@@ -319,6 +305,8 @@ class Analysis(Study):
             raise ValueError("two names under `models` differ only in letter case, and would share a folder.")
         if self.primary is not None and self.primary not in models:
             raise ValueError(f"primary: '{self.primary}' is none of the models ({', '.join(models)}).")
+        for name in (name for table in self.report.tables for name in table.models if name not in models):
+            raise ValueError(f"report.tables: '{name}' is none of the models ({', '.join(models)}).")
         for section in self.report.text.keys() - {*SECTIONS, *models}:
             raise ValueError(f"report.text: '{section}' is none of {', '.join([*SECTIONS, *models])}.")
         return self

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ValidationError
 from oddsladder.core.errors import Refusal, suggestion
 from oddsladder.spec.data_keys import Data, Long, MergedFile, Part
 from oddsladder.spec.design_keys import DesignSpec, Impute, Replicates
-from oddsladder.spec.schema import ModelSpec, ReportSpec, VariableSpec
+from oddsladder.spec.report_keys import FigureSpec, ReportSpec, TableSpec
+from oddsladder.spec.schema import ModelSpec, VariableSpec
 
 Spec = TypeVar("Spec", bound=BaseModel)
 _SECTIONS: dict[str, type[BaseModel]] = {
@@ -20,6 +21,8 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "replicates": Replicates,
     "impute": Impute,
     "report": ReportSpec,
+    "tables": TableSpec,
+    "figures": FigureSpec,
 }
 _NAMED_SECTIONS: dict[str, type[BaseModel]] = {"variables": VariableSpec, "models": ModelSpec, "append": Part}
 _EXPECTED = {"tuple_type": "a list", "dict_type": "a mapping", "model_type": "a mapping", "string_type": "one value"}

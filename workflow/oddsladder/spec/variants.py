@@ -11,7 +11,7 @@ from oddsladder.spec.schema import Analysis
 from oddsladder.spec.validation import validate
 
 Keys = dict[str, Any]
-_OF_THE_WHOLE = ("name", "report", "by", "variants", "other_outcomes")
+_OF_THE_WHOLE = ("name", "report", "published", "by", "variants", "other_outcomes")
 
 
 def written_keys(analysis: Analysis) -> Keys:

@@ -55,6 +55,11 @@ class Cumulative(Family):
             return Derivatives(loglik, [score], from_pairs({(0, 0): information}))
         return _logistic_interval(eta[0], eta[1]) if self.link is LOGIT else _interval(self.link, eta[0], eta[1])
 
+    def score(self, eta: Array, code: int, response: Array | None) -> list[Array]:
+        if self.link is LOGIT and len(eta) == 1:
+            return [1 / (1 + np.exp(eta[0])) if code else -1 / (1 + np.exp(-eta[0]))]
+        return super().score(eta, code, response)
+
     def predict(self, eta: Array) -> tuple[Array, Array]:
         return self.link.cdf_and_density(eta)
 

@@ -87,9 +87,8 @@ def _gradients(coefficients: Array, replicates: Array, weighted: tuple[Piece, Ar
     for chunk in chunks(0, len(replicates), max(1, _CELLS // piece.matrix.shape[1])):
         eta = own[:, chunk] @ piece.matrix
         with np.errstate(all="ignore"):
-            score = piece.derivatives(
-                eta if rows.offset is None else eta + rows.offset[piece.active, None, piece.span]
-            ).score
+            eta = eta if rows.offset is None else eta + rows.offset[piece.active, None, piece.span]
+            score = piece.model.family.score(eta, piece.code, piece.response)
             for block in piece.blocks:
                 by_row = along(score, block.towards) * weights[replicates[chunk]]
                 gradients[chunk, block.parameters] += by_row @ piece.matrix[block.columns].T

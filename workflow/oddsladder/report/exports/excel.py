@@ -10,6 +10,7 @@ from typing import Any
 import xlsxwriter
 
 from oddsladder.report.document import Cell, Table
+from oddsladder.report.exports.spreadsheet import doubled_columns, exact_value
 
 
 def render_excel(tables: Sequence[Table]) -> bytes:
@@ -35,18 +36,13 @@ def _number_format(cell: Cell) -> str:
     if "e" in cell.text:
         return "0.000000000000" if cell.text.startswith("1 ") else "0.00E+00"
     decimals = sum(map(str.isdigit, cell.text.partition(".")[2]))
-    suffix = "%" if cell.text.endswith("%") else '"†"' if cell.text.endswith("†") else ""
+    marks = cell.text[len(cell.text.rstrip("†*")) :]
+    suffix = "%" if cell.text.endswith("%") else marks and f'"{marks}"'
     return "#,##0" + ("." + "0" * decimals if decimals else "") + suffix
 
 
 def _write(sheet: Any, table: Table, style: Callable[..., Any]) -> None:
-    # A cell's second line, such as an interval, gets a column of its own.
-    doubled = {
-        column + cell.span - 1
-        for row in table.header + table.lines
-        for column, cell in table.placed(row)
-        if cell.detail
-    }
+    doubled = doubled_columns(table)
     starts = [0, *accumulate(1 + (column in doubled) for column in range(table.width))]
     sheet.hide_gridlines(2)
     sheet.write_string(0, 0, f"Table {table.number}. {table.caption}", style(bold=True))
@@ -77,7 +73,7 @@ def _write(sheet: Any, table: Table, style: Callable[..., Any]) -> None:
             }
             if last > first and align != "right" and cell.text:
                 sheet.merge_range(at, first, at, last, "", style(**look))
-            if cell.value is not None:
+            if exact_value(cell) is not None:
                 sheet.write_number(at, first, cell.value, style(**look, num_format=_number_format(cell)))
             elif cell.text:
                 sheet.write_string(at, first, cell.text, style(**look))

@@ -1,4 +1,4 @@
-"""The whole report as a Word document."""
+"""The report as a manuscript in Word: the text with its main tables and figures, and then a supplement."""
 
 import datetime
 import io
@@ -25,13 +25,16 @@ from oddsladder.report.document import (
     Line,
     Markdown,
     Paragraph,
+    Pointer,
     Section,
     Table,
+    find,
 )
-from oddsladder.report.figures.canvas import WIDTH
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_TWIPS = int(WIDTH * 20)
+_PAGE_WIDTH = 468  # in points, between the margins
+_TWIPS = _PAGE_WIDTH * 20
+_DIGIT = 0.52  # of the font size
 
 
 def render_word(document: Document, pictures: Mapping[str, bytes]) -> bytes:
@@ -48,6 +51,7 @@ def render_word(document: Document, pictures: Mapping[str, bytes]) -> bytes:
     writer.paragraph(_run(document.title), "Title")
     writer.paragraph(_run(document.subtitle), "Subtitle")
     writer.blocks(document.sections, 1)
+    writer.supplement(document.sections)
     stream = io.BytesIO()
     file.save(stream)
     return _without_clock_times(stream)
@@ -71,8 +75,10 @@ def _size(points: float) -> str:
     return f'<w:sz w:val="{round(2 * points)}"/>'
 
 
+_INTERVAL = re.compile(r"(?<=\d) to (?=[\d−])")
 _BOLD, _ITALIC, _MONOSPACE = "<w:b/>", "<w:i/>", '<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/>'
 _KEEP = "<w:keepNext/>"
+_FOLDED = 9  # as a depth
 
 
 class _Writer:
@@ -95,8 +101,10 @@ class _Writer:
                     )
                     self.blocks(block.blocks, depth + 1)
                 case Details():
-                    self.paragraph(_run(block.summary), "Heading4")
-                    self.blocks(block.blocks, depth)
+                    self.blocks(block.blocks if depth == _FOLDED else [], depth)
+                case Pointer() if block.tables:
+                    named = ", ".join(f"Table {number} ({what})" for what, number in block.tables.items())
+                    self.paragraph(_run(f"See {named}.", _size(9)))
                 case Paragraph():
                     self.paragraph(_run(block.text, {"warning": _BOLD, "note": _ITALIC, "": ""}[block.tone]))
                 case Bullets():
@@ -109,7 +117,21 @@ class _Writer:
                 case Figure():
                     self.figure(block)
                 case Table():
-                    self.table(block)
+                    for panel in block.panels(_PAGE_WIDTH / (7.5 * _DIGIT)):
+                        self.table(panel)
+
+    def supplement(self, sections: list[Section]) -> None:
+        """What the page folds away, under the heading of its section."""
+        folded = [
+            (section, [each for each in section.blocks if isinstance(each, Details)])
+            for section in find(sections, Section)
+        ]
+        self.paragraph(_run("Supplement"), "Heading1", "<w:pageBreakBefore/>")
+        for section, own in (each for each in folded if each[1]):
+            self.paragraph(_run(section.title), "Heading2")
+            for details in own:
+                self.paragraph(_run(details.summary), "Heading3")
+                self.blocks([details], _FOLDED)
 
     def markdown(self, text: str) -> None:
         lists: list[str] = []
@@ -130,7 +152,8 @@ class _Writer:
     def figure(self, figure: Figure) -> None:
         paragraph = self.file.add_paragraph()
         paragraph.paragraph_format.keep_with_next = True
-        width = WIDTH * min(1, 590 / figure.canvas.height)
+        own = figure.canvas.look.width
+        width = own * min(1, 590 / figure.canvas.height, _PAGE_WIDTH / own)
         picture = paragraph.add_run().add_picture(io.BytesIO(self.pictures[figure.key]), width=Pt(width))
         picture._inline.docPr.set("descr", _NOT_XML.sub("", figure.alt))
         self.paragraph(_run(f"Figure {figure.number}. {figure.caption}"), "Caption")
@@ -142,7 +165,7 @@ class _Writer:
             _KEEP + '<w:spacing w:before="200" w:after="60"/>',
         )
         widths = [round(share * _TWIPS) for share in table.column_shares()]
-        points = 9 if table.width <= 6 else 8 if table.width <= 10 else 6.5
+        points = min(9, max(7.5, int(2 * _PAGE_WIDTH / (_DIGIT * sum(table.column_needs()))) / 2))
         rows = [_row(table, row, widths, points, position) for position, row in enumerate(table.header + table.lines)]
         rules = "".join(f'<w:{side} w:val="single" w:sz="8"/>' for side in ("top", "bottom"))
         margins = "".join(f'<w:{side} w:w="45" w:type="dxa"/>' for side in ("left", "right"))
@@ -179,20 +202,33 @@ def _inline(tokens: Iterable[Any]) -> str:
 def _row(table: Table, row: Line, widths: list[int], points: float, position: int) -> str:
     is_head = position < len(table.header)
     side = "bottom" if position == len(table.header) - 1 else "top" if row.style == "total" else ""
-    rule = f'<w:tcBorders><w:{side} w:val="single" w:sz="4"/></w:tcBorders>' if side else ""
     keep = _KEEP * (is_head or row.style == "group" or len(table.lines) < 15)
 
     def cell(column: int, item: Cell) -> str:
         is_bold = is_head or item.is_strong or (not column and row.style in ("group", "total"))
-        runs = _run(item.text, _BOLD * is_bold + _size(points)) + _run(
-            item.detail and "\n" + item.detail, _size(points - 1)
+        is_spanning = item.span > 1 and column > 0
+        rule = f'<w:tcBorders><w:{side} w:val="single" w:sz="4"/></w:tcBorders>' if side else ""
+        rule += '<w:shd w:val="clear" w:color="auto" w:fill="F1F3F5"/>' * (
+            is_spanning and bool(item.detail) and not is_head
         )
+        text, detail = (
+            _INTERVAL.sub("\u00a0to\u00a0", each) if column and not is_head else each
+            for each in (item.text, item.detail)
+        )
+        runs = _run(text, _BOLD * is_bold + _size(points)) + _run(detail and f"\n({detail})", _size(points - 1))
         align = "left" if column in table.text_columns else "center" if item.span > 1 else "right"
         indent = '<w:ind w:left="170"/>' if not column and row.style == "indent" else ""
+        # Neighbouring headings each get a rule of their own, with a gap between them.
+        under = ""
+        if is_head and is_spanning and item.text and not side:
+            under, indent = (
+                '<w:pBdr><w:bottom w:val="single" w:sz="4" w:space="1"/></w:pBdr>',
+                '<w:ind w:left="80" w:right="80"/>',
+            )
         return (
             f'<w:tc><w:tcPr><w:tcW w:w="{sum(widths[column : column + item.span])}" w:type="dxa"/><w:gridSpan '
             f'w:val="{item.span}"/>{rule}</w:tcPr>'
-            f'<w:p><w:pPr>{keep}<w:spacing w:before="20" w:after="20" w:line="240" w:lineRule="auto"/>{indent}'
+            f'<w:p><w:pPr>{keep}{under}<w:spacing w:before="20" w:after="20" w:line="240" w:lineRule="auto"/>{indent}'
             f'<w:jc w:val="{align}"/><w:rPr>{_size(points)}</w:rPr></w:pPr>{runs}</w:p></w:tc>'
         )
 

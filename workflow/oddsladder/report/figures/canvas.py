@@ -1,14 +1,15 @@
 """A figure's shapes and labels, in points from its top left corner."""
 
 import math
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
-WIDTH = 468.0  # the text width of a page
-SIZE = 8.0
+from oddsladder.report.figures.lettering import SIZE, text_width, wrap
+
+LINE = SIZE + 1.5
 INK, MUTED, RULE, PALE = "#1f2933", "#5b6672", "#c5ccd3", "#f1f3f5"
 # Okabe and Ito's colours, then Tol's, for levels with no order. Both were made for colour-blind readers.
 _DISTINCT = (
@@ -30,6 +31,28 @@ BLUE = _DISTINCT[0]
 
 Point = tuple[float, float]
 Align = Literal["left", "center", "right"]
+
+
+class Look(NamedTuple):
+    width: float = 468.0  # the text width of a page
+    font: str | None = None
+    is_grey: bool = False
+
+
+_look = ContextVar("look", default=Look())  # noqa: B039  (it cannot be changed)
+
+
+@contextmanager
+def drawing_with(look: Look) -> Iterator[None]:
+    token = _look.set(look._replace(width=round(look.width)))
+    try:
+        yield
+    finally:
+        _look.reset(token)
+
+
+def page_width() -> float:
+    return _look.get().width
 
 
 class Style(NamedTuple):
@@ -55,6 +78,7 @@ class Canvas:
     shapes: dict[Style, list[list[Point]]] = field(default_factory=dict)  # drawn in order of first use
     dots: dict[tuple[Style, float], list[Point]] = field(default_factory=dict)  # by radius, over the shapes
     labels: list[Label] = field(default_factory=list)
+    look: Look = field(default_factory=_look.get)
 
     def line(self, points: Sequence[Point], colour: str, width: float = 1.0, opacity: float = 1.0) -> None:
         self.shapes.setdefault(Style(None, colour, width, opacity), []).append(list(points))
@@ -86,22 +110,31 @@ class Canvas:
         self, x: float, y: float, lines: Sequence[str], align: Align = "left", is_bold: bool = False
     ) -> None:
         for position, text in enumerate(lines):
-            self.text(x, y + (position - (len(lines) - 1) / 2) * (SIZE + 1.5), text, align, is_bold=is_bold)
+            self.text(x, y + (position - (len(lines) - 1) / 2) * LINE, text, align, is_bold=is_bold)
 
-    def legend(self, entries: Sequence[tuple[str, str]], left: float = 0.0) -> None:
+    def paragraph(self, x: float, text: str, width: float, align: Align = "left", is_bold: bool = False) -> None:
+        """Adds the whole text below what is drawn."""
+        for each in wrap(text, width, is_bold):
+            self.text(x, self.height + 7, each, align, INK if is_bold else MUTED, is_bold=is_bold)
+            self.height += LINE
+
+    def legend(self, entries: Sequence[tuple[str, str]]) -> None:
         """Adds rows of colour keys below what is drawn."""
-        x, y = left, self.height + 7
+        x, y = 0.0, self.height + 7
         for name, colour in entries:
-            text = wrap(name, WIDTH - left - 20, 1)[0]
-            if x > left and x + 11 + text_width(text) > WIDTH:
-                x, y = left, y + 12
+            lines = wrap(name, self.look.width - 14)
+            if x and (len(lines) > 1 or x + 11 + text_width(lines[0]) > self.look.width):
+                x, y = 0, y + 12
             self.dot(x + 4.5, y, colour, radius=3)
-            self.text(x + 11, y, text)
-            x += 23 + text_width(text)
+            for at, text in enumerate(lines):
+                self.text(x + 11, y + at * LINE, text)
+            x, y = x + 23 + max(map(text_width, lines)), y + LINE * (len(lines) - 1)
         self.height = y + 9 if entries else self.height
 
 
 def colours(count: int, is_ordered: bool) -> list[str]:
+    if _look.get().is_grey:
+        return ["#" + f"{round(35 + 165 * step / max(count - 1, 1)):02x}" * 3 for step in range(count)]
     if count == 1 or (not is_ordered and count <= len(_DISTINCT)):
         return list(_DISTINCT[:count])
     found = []
@@ -112,37 +145,17 @@ def colours(count: int, is_ordered: bool) -> list[str]:
     return found
 
 
-def ink_on(colour: str) -> str:
+def _lightness(colour: str) -> int:
     red, green, blue = (int(colour[at : at + 2], 16) for at in (1, 3, 5))
-    return "#ffffff" if 0.299 * red + 0.587 * green + 0.114 * blue < 135 else INK
+    return round(0.299 * red + 0.587 * green + 0.114 * blue)
 
 
-@lru_cache(maxsize=4096)
-def text_width(text: str, size: float = SIZE) -> float:
-    """An estimate on the wide side, since a browser may use another font."""
-
-    def ems(character: str) -> float:
-        if unicodedata.east_asian_width(character) in "WF" or character in "mwMW%@":
-            return 1.0
-        return 0.34 if character in "iljtfrI .,:;'()|!" else 0.7 if character.isupper() else 0.63
-
-    return size * sum(map(ems, text))
+def greyed(colour: str) -> str:
+    return "#" + f"{_lightness(colour):02x}" * 3
 
 
-def wrap(text: str, width: float, most: int = 2) -> list[str]:
-    lines: list[str] = []
-    rest = " ".join(text.split())
-    while text_width(rest) > width and len(rest) > 1:
-        fits, used = 0, text_width("…")
-        while (used := used + text_width(rest[fits])) <= width:
-            fits += 1
-        if len(lines) == most - 1:
-            return [*lines, rest[: max(fits, 1)].rstrip() + "…"]
-        space = rest.rfind(" ", 0, fits + 1)
-        cut = space if space > fits / 3 else max(fits, 1)
-        lines.append(rest[:cut])
-        rest = rest[cut:].lstrip()
-    return [*lines, rest]
+def ink_on(colour: str) -> str:
+    return "#ffffff" if _lightness(colour) < 135 else INK
 
 
 @dataclass(frozen=True)

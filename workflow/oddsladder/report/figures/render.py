@@ -24,7 +24,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, IdentityTransform
 
 from oddsladder.core.arrays import Array
-from oddsladder.report.figures.canvas import WIDTH, Canvas, Label, Style
+from oddsladder.report.figures.canvas import Canvas, Label, Style, greyed
 
 _LOCK = threading.Lock()  # matplotlib's fonts and settings are shared between threads
 _SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "oddsladder", "pdf.compression": 1}
@@ -43,7 +43,7 @@ def render(canvas: Canvas, kind: str) -> bytes:
     if kind != "png":
         return _draw(canvas, kind)
     # Packing the pixels takes longer than drawing them, and needs no lock.
-    pixels = np.frombuffer(_draw(canvas, "rgba"), np.uint8).reshape(-1, int(WIDTH * _DPI / 72), 4)
+    pixels = np.frombuffer(_draw(canvas, "rgba"), np.uint8).reshape(-1, int(canvas.look.width * _DPI / 72), 4)
     return _png(pixels)
 
 
@@ -71,7 +71,7 @@ def _draw(canvas: Canvas, kind: str) -> bytes:
     stream = io.BytesIO()
     with _LOCK, matplotlib.rc_context(_settings()), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")
-        figure = Figure(figsize=(WIDTH / 72, canvas.height / 72), facecolor="white")
+        figure = Figure(figsize=(canvas.look.width / 72, canvas.height / 72), facecolor="white")
         figure.add_artist(_Drawing(canvas, is_text_kept=kind == "svg"))
         figure.savefig(stream, format=kind, **_OPTIONS[kind])
     return stream.getvalue()
@@ -92,19 +92,19 @@ def _family_with(character: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _outline(text: str, is_bold: bool) -> tuple[Array, Array]:
+def _outline(text: str, is_bold: bool, family: str | None) -> tuple[Array, Array]:
     """At a size of one point, with y downwards."""
-    families = dict.fromkeys([_FONT, *(_family_with(each) for each in text if not each.isascii())])
+    families = dict.fromkeys([family or _FONT, _FONT, *(_family_with(each) for each in text if not each.isascii())])
     font = font_manager.FontProperties(list(families), weight="bold" if is_bold else "normal")
     vertices, codes = text_to_path.get_text_path(font, text)
     return np.reshape(vertices, (-1, 2)) * [1, -1] / text_to_path.FONT_SCALE, np.asarray(codes, dtype=Path.code_type)
 
 
-def _outlines(labels: list[Label]) -> Path:
+def _outlines(labels: list[Label], family: str | None) -> Path:
     """Outlines print alike everywhere, and embedding a font would take a tenth of a second for each figure."""
     vertices, codes = [], []
     for label in labels:
-        outline, own = _outline(label.text, label.is_bold)
+        outline, own = _outline(label.text, label.is_bold, family)
         shift = outline[:, 0].max(initial=0) * {"left": 0, "center": 0.5, "right": 1}[label.align]
         vertices.append((outline - [shift, 0]) * label.size + [label.x, label.y])
         codes.append(own)
@@ -123,11 +123,11 @@ class _Drawing(Artist):
             closing = [Path.CLOSEPOLY] if style.fill else []
             vertices = [point for shape in shapes for point in shape + shape[: len(closing)]]
             codes = [code for shape in shapes for code in [Path.MOVETO, *[Path.LINETO] * (len(shape) - 1), *closing]]
-            context, fill = _context(renderer, style)
+            context, fill = self._context(renderer, style)
             renderer.draw_path(context, Path(np.round(vertices, 2), codes), page, fill)
             context.restore()
         for (style, radius), points in self.canvas.dots.items():
-            context, fill = _context(renderer, style)
+            context, fill = self._context(renderer, style)
             renderer.draw_markers(
                 context, Path.unit_circle(), Affine2D().scale(radius * scale), Path(points), page, fill
             )
@@ -137,12 +137,16 @@ class _Drawing(Artist):
             by_style.setdefault((label.size, label.colour, label.is_bold), []).append(label)
         for (size, colour, is_bold), labels in by_style.items():
             if self.is_text_kept:
-                context = _context(renderer, Style(None, colour, 1))[0]
-                font = font_manager.FontProperties(_BROWSER_FONTS, size=size, weight="bold" if is_bold else "normal")
+                context = self._context(renderer, Style(None, colour, 1))[0]
+                font = font_manager.FontProperties(
+                    [*filter(None, [self.canvas.look.font]), *_BROWSER_FONTS],
+                    size=size,
+                    weight="bold" if is_bold else "normal",
+                )
                 self._write(renderer, context, font, labels)
             else:
-                context, fill = _context(renderer, Style(colour, None))
-                renderer.draw_path(context, _outlines(labels), page, fill)
+                context, fill = self._context(renderer, Style(colour, None))
+                renderer.draw_path(context, _outlines(labels, self.canvas.look.font), page, fill)
             context.restore()
 
     def _write(self, renderer: Any, context: Any, font: Any, labels: list[Label]) -> None:
@@ -153,10 +157,12 @@ class _Drawing(Artist):
             anchor.set_horizontalalignment(label.align)
             renderer.draw_text(context, label.x, label.y, label.text, font, 0, mtext=anchor)
 
+    def _context(self, renderer: Any, style: Style) -> tuple[Any, Any]:
+        context = renderer.new_gc()
+        context.set_linewidth(style.width)
+        context.set_snap(False)
+        context.set_foreground(self._colour(style.stroke or "#000000", style.opacity), isRGBA=True)
+        return context, style.fill and self._colour(style.fill, style.opacity)
 
-def _context(renderer: Any, style: Style) -> tuple[Any, Any]:
-    context = renderer.new_gc()
-    context.set_linewidth(style.width)
-    context.set_snap(False)
-    context.set_foreground(to_rgba(style.stroke or "#000000", style.opacity), isRGBA=True)
-    return context, style.fill and to_rgba(style.fill, style.opacity)
+    def _colour(self, name: str, opacity: float) -> tuple[float, ...]:
+        return to_rgba(greyed(name) if self.canvas.look.is_grey else name, opacity)

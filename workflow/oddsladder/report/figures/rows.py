@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from oddsladder.report.figures.canvas import INK, MUTED, PALE, RULE, WIDTH, Axis, Canvas, ink_on, text_width, wrap
+from oddsladder.report.figures.canvas import INK, MUTED, PALE, RULE, Axis, Canvas, ink_on, page_width
+from oddsladder.report.figures.lettering import text_width, wrap
 
 _PAGE_HEIGHT = 560
-_MOST_LABEL_WIDTH = 165
+_LABELS_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,11 @@ class ChartRow:
 
 def _height(row: ChartRow, width: float) -> float:
     stacked = max((sum(mark.panel == other.panel for other in row.marks) for mark in row.marks), default=1)
-    return max(4 + 9.5 * len(wrap(row.label, width - 14)), 6 + 5 * stacked, 14 * bool(row.shares))
+    return max(4 + 9.5 * len(wrap(row.label, width - 14, not row.group)), 6 + 5 * stacked, 14 * bool(row.shares))
 
 
 def _label_width(rows: Sequence[ChartRow]) -> float:
-    return min(_MOST_LABEL_WIDTH, 20 + max(1.08 * text_width(row.label) for row in rows))
+    return min(_LABELS_SHARE * page_width(), 16 + max(text_width(row.label, is_bold=not row.group) for row in rows))
 
 
 def _pages(rows: Sequence[ChartRow]) -> Iterator[list[ChartRow]]:
@@ -61,15 +62,21 @@ def _lay_out(canvas: Canvas, rows: Sequence[ChartRow], width: float) -> list[tup
     spans, group, has_groups = [], "", any(row.group for row in rows)
     for row in rows:
         if row.group and row.group != group:
-            canvas.text(1, canvas.height + 8, wrap(row.group, WIDTH * 0.85, 1)[0], is_bold=True)
-            canvas.height += 14
+            canvas.paragraph(1, row.group, page_width() - 2, is_bold=True)
+            canvas.height += 4
         canvas.height += 5 * bool(group and not row.group)
         group, height = row.group, _height(row, width)
-        lines = wrap(row.label, width - 14)
+        lines = wrap(row.label, width - 14, not row.group)
         canvas.lines_of_text(9 if group else 1, canvas.height + height / 2, lines, is_bold=has_groups and not group)
         spans.append((canvas.height, canvas.height + height))
         canvas.height += height
     return spans
+
+
+def _title_axis(canvas: Canvas, left: float, title: str) -> None:
+    canvas.height += 15
+    canvas.paragraph((left + page_width()) / 2, title, page_width() - left, "center")
+    canvas.height += 6
 
 
 def interval_chart(
@@ -86,7 +93,7 @@ def interval_chart(
     if not marks:
         return []
     left, canvases = _label_width(rows), []
-    step = (WIDTH - left) / len(panels)
+    step = (page_width() - left) / len(panels)
     axes = [Axis.around(ends, left + at * step + 7, left + (at + 1) * step - 7, is_log) for at in range(len(panels))]
     ticks = axes[0].ticks(max(5, int(step / 42)))
     if sum(text_width(text, 7) + 4 for _, text in ticks) > step - 14:
@@ -94,7 +101,7 @@ def interval_chart(
     for page in _pages(rows):
         canvas = Canvas()
         canvas.legend(legend)
-        titles = [wrap(title, step * 0.88) for title in panels]
+        titles = [wrap(title, step - 4, True) for title in panels]
         title_height = 10 * max(map(len, titles)) + 3 if any(panels) else 2
         for axis, title in zip(axes, titles, strict=True):
             canvas.lines_of_text((axis.start + axis.stop) / 2, canvas.height + title_height / 2, title, "center", True)
@@ -115,8 +122,7 @@ def interval_chart(
                 if null is not None:
                     canvas.line([(axis(null), top), (axis(null), bottom)], INK, 0.5)
                 _draw_marks(canvas, axis, [mark for mark in row.marks if mark.panel == panel], (top + bottom) / 2)
-        canvas.text((left + WIDTH) / 2, canvas.height + 22, wrap(axis_title, WIDTH - left, 1)[0], "center", MUTED)
-        canvas.height += 30
+        _title_axis(canvas, left, axis_title)
         canvases.append(canvas)
     return canvases
 
@@ -129,18 +135,21 @@ def _draw_marks(canvas: Canvas, axis: Axis, marks: list[Mark], middle: float) ->
         canvas.dot(axis(mark.value), y, mark.colour, mark.is_filled)
 
 
-def share_chart(rows: Sequence[ChartRow], legend: Sequence[tuple[str, str]], axis_title: str) -> list[Canvas]:
+def share_chart(
+    rows: Sequence[ChartRow], legend: Sequence[tuple[str, str]], axis_title: str, lack: str
+) -> list[Canvas]:
+    """`lack` stands in a row that has no shares."""
     if not rows:
         return []
     left, canvases = _label_width(rows), []
-    axis = Axis(0, 1, left, WIDTH - 13)
+    axis = Axis(0, 1, left, page_width() - 13)
     for page in _pages(rows):
         canvas = Canvas()
         canvas.legend(legend)
         for row, (top, bottom) in zip(page, _lay_out(canvas, page, left), strict=True):
             middle, reached = (top + bottom) / 2, 0.0
             if not row.shares:
-                canvas.text(left, middle, "no prediction: the lines cross here", colour=MUTED)
+                canvas.text(left, middle, lack, colour=MUTED)
             for share, (_, colour) in zip(row.shares, legend, strict=False):
                 start, stop, reached = axis(reached), axis(reached + share), reached + share
                 canvas.box(start, middle - 5.6, max(stop - 0.5, start), middle + 5.6, colour)
@@ -149,7 +158,6 @@ def share_chart(rows: Sequence[ChartRow], legend: Sequence[tuple[str, str]], axi
         for share in (0, 0.25, 0.5, 0.75, 1):
             canvas.line([(axis(share), canvas.height + 1), (axis(share), canvas.height + 4)], RULE, 0.7)
             canvas.text(axis(share), canvas.height + 10, f"{100 * share:.0f}%", "center", MUTED, 7)
-        canvas.text((left + WIDTH) / 2, canvas.height + 22, wrap(axis_title, WIDTH - left, 1)[0], "center", MUTED)
-        canvas.height += 30
+        _title_axis(canvas, left, axis_title)
         canvases.append(canvas)
     return canvases

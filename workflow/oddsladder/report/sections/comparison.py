@@ -13,7 +13,11 @@ _SIDE_BY_SIDE = 5
 
 
 def comparison_section(results: Results) -> list[Section]:
-    rows = results.table("comparison/models.csv")
+    # A weighted log likelihood only reflects the weights' unit.
+    rows = [
+        row | ({"loglik": None} if results.fit(row["model"])["design"]["weight"] else {})
+        for row in results.table("comparison/models.csv")
+    ]
     if len(rows) < 2:
         return []
     sets = grouped(rows, "set")
@@ -27,8 +31,12 @@ def comparison_section(results: Results) -> list[Section]:
             )
             chosen = [f"The model to report is the {View(results, choice['model']).title}."] if choice["model"] else []
             blocks.append(Paragraph(prefix + " ".join(chosen + recommendation(results, choice))))
-    blocks.append(_fit_table(results, sets))
-    if tests := results.table("comparison/lr_tests.csv"):
+    if any(row[key] is not None for row in rows for key in ("loglik", "aic", "pseudo_r2")):
+        blocks.append(_fit_table(results, sets))
+    every = results.table("comparison/lr_tests.csv")
+    if reasons := dict.fromkeys(row["reason"] for row in every if row["p_value"] is None):
+        blocks.append(Paragraph(f"Some nested models have no likelihood-ratio test. {' '.join(reasons)}", "note"))
+    if tests := [row for row in every if row["p_value"] is not None]:
         blocks += (
             [_lr_table(results, tests)]
             if len(tests) <= 6
@@ -140,7 +148,7 @@ def _side_by_side(views: list[View]) -> Table:
             "by equation",
         )
 
-    by_model = [grouped(view.concluding_slopes, "term", "level") for view in views]
+    by_model = [grouped(numbers.aligned(view.concluding_slopes), "term", "level") for view in views]
     labels = {key: view.column_label(*key) for view, own in zip(views, by_model, strict=True) for key in own}
     lines = [
         line(label, *(cell(view, own.get(key, [])) for view, own in zip(views, by_model, strict=True)))

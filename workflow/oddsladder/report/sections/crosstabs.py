@@ -3,9 +3,9 @@
 from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
-from oddsladder.report.figures.canvas import colours
 from oddsladder.report.figures.rows import ChartRow, share_chart
-from oddsladder.report.model_view import TEST_HEADS, number_cell, test_cells
+from oddsladder.report.model_view import HIDDEN, TEST_HEADS, hiding_note, level_colours, number_cell, test_cells
+from oddsladder.report.screened import WITHHELD
 from oddsladder.report.sections.paging import figures
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import Row
@@ -23,8 +23,12 @@ _MOST_UNFOLDED = 4
 _SOURCES = ["crosstabs/counts.csv", "crosstabs/tests.csv"]
 
 
-def crosstabs_section(results: Results, outcome: str, is_ordered: bool) -> Section:
+def crosstabs_section(results: Results, outcome: str) -> Section:
     counts, tests = (grouped(results.table(source), "variable") for source in _SOURCES)
+    if not counts and tests:
+        return Section(
+            "crosstabs", "Crosstabs", [Paragraph("They are withheld, as they would give small counts away.", "note")]
+        )
     if not counts:
         text = "No predictor is categorical or two-valued. Name variables under “crosstabs” to tabulate them in bands."
         return Section("crosstabs", "Crosstabs", [Paragraph(text, "note")])
@@ -33,10 +37,11 @@ def crosstabs_section(results: Results, outcome: str, is_ordered: bool) -> Secti
         for name, own in tests.items()
     }
     tables: list[Block] = [_crosstab(results.label(name), outcome, counts[name], tests[name]) for name in counts]
+    known = {name: test for name, test in leading.items() if test["p_value"] is not None}
     blocks = [
         _reading(results, outcome, leading),
-        *_figure(results, outcome, counts, is_ordered),
-        _tests_table(results, outcome, leading),
+        *_figure(results, outcome, counts),
+        *([_tests_table(results, outcome, known)] if known else []),
     ]
     return Section(
         "crosstabs",
@@ -62,22 +67,27 @@ def _reading(results: Results, outcome: str, tests: dict[str, Row]) -> Paragraph
         sentences.append(f"The data do not settle whether {outcome} differs by {series(rest, 'or')}.")
     if known:
         sentences.append("These comparisons do not adjust for the other predictors.")
+    if withheld := [results.label(name) for name, test in tests.items() if test["reason"] == WITHHELD]:
+        sentences.append(f"No test is given for {series(withheld)}, as it would give a small count away.")
     sentences += [
-        f"{results.label(name)} cannot be tested. {test['reason']}" for name, test in tests.items() if test["reason"]
+        f"{results.label(name)} cannot be tested. {test['reason']}"
+        for name, test in tests.items()
+        if test["reason"] not in ("", WITHHELD)
     ]
     return Paragraph(" ".join(sentences))
 
 
-def _figure(results: Results, outcome: str, counts: dict[str, list[Row]], is_ordered: bool) -> list[Block]:
-    levels = list(grouped(results.table("crosstabs/summary.csv"), "group"))[:-1]
+def _figure(results: Results, outcome: str, counts: dict[str, list[Row]]) -> list[Block]:
+    levels = max(([*grouped(own, "outcome")] for own in counts.values()), key=len)
+    levels = list(dict.fromkeys([*levels, *grouped(results.table(_SOURCES[0]), "outcome")]))
+    palette = level_colours(results, results.record("crosstabs/design.json").get("outcome", ""), levels)
     rows = []
     for name, own in counts.items():
         for level, cells in grouped(own, "level").items():
-            shares = {cell["outcome"]: cell["row_percent"] / 100 for cell in cells}
-            rows.append(ChartRow(level, results.label(name), shares=[shares.get(each, 0) for each in levels]))
-    charts = share_chart(
-        rows, list(zip(levels, colours(len(levels), is_ordered), strict=True)), "Share within the level"
-    )
+            shares = {cell["outcome"]: cell["row_percent"] for cell in cells}
+            shown = [] if None in shares.values() else [shares.get(each, 0) / 100 for each in levels]
+            rows.append(ChartRow(level, results.label(name), shares=shown))
+    charts = share_chart(rows, list(palette.items()), "Share within the level", "withheld")
     alt = f"Stacked bars of the shares of {outcome} within each level of {series(map(results.label, counts))}."
     return figures("outcome-by-predictor", charts, f"Shares of {outcome} by predictor, in percent.", alt)
 
@@ -107,6 +117,11 @@ def _tests_table(results: Results, outcome: str, tests: dict[str, Row]) -> Table
     )
 
 
+def _total(cells: list[Row], key: str) -> float:
+    """Where cells may be hidden, each brings its totals."""
+    return float(cells[0][key] if key in cells[0] else sum(cell["count"] for cell in cells))
+
+
 def _crosstab(label: str, outcome: str, counts: list[Row], tests: list[Row]) -> Table:
     columns, lines = grouped(counts, "outcome"), []
     for level, own in grouped(counts, "level").items():
@@ -118,12 +133,18 @@ def _crosstab(label: str, outcome: str, counts: list[Row], tests: list[Row]) -> 
                 + "%"
                 + ("" if residual is None else f" [{numbers.fixed(residual, 1)}]")
             )
-            cells.append(Cell(numbers.count(cell["count"]), detail, cell["count"], is_strong=abs(residual or 0) > 1.96))
-        total = sum(cell["count"] for cell in own)
+            shown = Cell(numbers.count(cell["count"]), detail, cell["count"], is_strong=abs(residual or 0) > 1.96)
+            cells.append(Cell(HIDDEN) if cell["count"] is None else shown)
+        total = _total(own, "level_total")
         lines.append(line(level, *cells, number_cell(total, numbers.count(total))))
-    totals = [sum(cell["count"] for cell in own) for own in (*columns.values(), counts)]
+    totals = [_total(own, "outcome_total") for own in columns.values()]
+    totals.append(sum(totals))
     lines.append(line("Total", *(number_cell(total, numbers.count(total)) for total in totals), style="total"))
-    key = f"Counts, with {'weighted ' if counts[0]['weighted_count'] is not None else ''}row percentages"
+    key = (
+        "Counts, with "
+        f"{'weighted ' if counts[0].get('is_weighted', counts[0]['weighted_count'] is not None) else ''}row "
+        "percentages"
+    )
     key += (
         "."
         if counts[0]["adjusted_residual"] is None
@@ -140,4 +161,10 @@ def _crosstab(label: str, outcome: str, counts: list[Row], tests: list[Row]) -> 
         if test["test"] != "likelihood_ratio" or test["p_value"] is not None
     ]
     header = [line("", Cell(outcome, span=len(columns)), ""), line(label, *columns, "Total")]
-    return Table(f"Counts of {outcome} by {label}", header, lines, [key, " ".join(found)], _SOURCES)
+    return Table(
+        f"Counts of {outcome} by {label}",
+        header,
+        lines,
+        [key, *hiding_note(lines), *([] if tests[0]["reason"] == WITHHELD else found)],
+        _SOURCES,
+    )

@@ -1,11 +1,12 @@
 """The data: where the rows went, and what the sample looks like."""
 
 import math
+from dataclasses import replace
 
 from oddsladder.core.markers import ALL
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Line, Paragraph, Section, Table, folded, line
-from oddsladder.report.model_view import number_cell
+from oddsladder.report.model_view import HIDDEN, hiding_note, number_cell
 from oddsladder.report.sections.codebook import FEWEST_ROWS, codebook_table, recode_tables
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import DATA_ROWS, Row, rows_in_data
@@ -21,7 +22,8 @@ def data_section(results: Results, outcome: str) -> Section:
         f"The {'assembled data have' if is_combined else 'data file has'} {numbers.plural(start, 'row')}, and the "
         "analysis uses "
     )
-    text += "all of them." if start == end else f"{numbers.count(end)} ({numbers.percent(end / start)})."
+    share = "" if isinstance(start, numbers.About) else f" ({numbers.percent(end / start)})"
+    text += "all of them." if start == end and share else f"{numbers.count(end)}{share}."
     if skipped := sum(row["dropped"] for row in flow[: [row["step"] for row in flow].index(DATA_ROWS)]):
         text += f" That does not count {numbers.plural(skipped, 'row')} of titles, wording or notes around the table."
     steps: list[Block] = [
@@ -30,6 +32,13 @@ def data_section(results: Results, outcome: str) -> Section:
     blocks: list[Block] = [Paragraph(text), _table_one(results, outcome)]
     blocks += steps if len(flow) > 1 else folded("Sample flow", steps)
     blocks += folded("Included against excluded rows", _excluded_table(results))
+    if smallest := results.smallest_cell:
+        text = (
+            f"No count under {smallest} is shown. Rare levels are joined to a neighbour in tables of counts, further "
+            "cells are hidden where totals would give one away, and sample sizes other than the main one are "
+            "rounded."
+        )
+        return Section("data", "Data", [Paragraph(text, "note"), *blocks])
     return Section("data", "Data", blocks + folded("Codebook", [codebook_table(results), *recode_tables(results)]))
 
 
@@ -49,6 +58,8 @@ def flow_table(flow: list[Row], source: str, caption: str) -> Table:
 def _summary_cell(row: Row | None) -> Cell:
     if row is None:
         return Cell(numbers.NONE)
+    if row["count"] is None:
+        return Cell(HIDDEN)
     if row["percent"] is not None:
         return Cell(f"{numbers.count(row['count'])} ({numbers.fixed(row['percent'], 1)}%)")
     mean, spread = (numbers.number(row[key], row["sd"], 1) for key in ("mean", "sd"))
@@ -73,7 +84,7 @@ def _summary_lines(results: Results, rows: list[Row], groups: list[str], missing
     return lines
 
 
-def _without_small_means(rows: list[Row]) -> list[Row]:
+def without_small_means(rows: list[Row]) -> list[Row]:
     """One variable's rows. The last is of all groups together, and is rounded so that subtraction reveals nothing."""
     *groups, total = rows
     if total["percent"] is not None:
@@ -94,8 +105,17 @@ def _table_one(results: Results, outcome: str) -> Table:
     holes = [row for row in results.table("imputation/holes.csv") if row["role"] == "analysed"]
     missing |= {row["variable"]: row["missing"] + missing.get(row["variable"], 0) for row in holes}
     groups = list(grouped(every, "group"))
-    rows = [row for own in grouped(every, "variable").values() for row in _without_small_means(own)]
-    header = [line("", Cell(outcome, span=len(groups) - 1), "", ""), line("", *groups[:-1], "All", "Missing")]
+    rows = [row for own in grouped(every, "variable").values() for row in without_small_means(own)]
+    design = results.record("crosstabs/design.json")
+    by, gaps = (
+        results.label(design["described_by"]) if design.get("described_by") else outcome,
+        ["Missing"] * (not results.smallest_cell),
+    )
+    header = [line("", Cell(by, span=len(groups) - 1)), line("", *groups[:-1], "All", *gaps)]
+    lines = [
+        replace(row, cells=row.cells[: 1 + len(groups) + len(gaps)])
+        for row in _summary_lines(results, rows, groups, missing)
+    ]
     notes = [
         (
             "Counts with column percentages, or means with standard deviations. Missing values are counted among "
@@ -106,7 +126,9 @@ def _table_one(results: Results, outcome: str) -> Table:
         notes = [
             "Counts with column percentages, or means with standard deviations, averaged over the completed data sets."
         ]
-    design = results.record("crosstabs/design.json")
+    elif not gaps:
+        notes = ["Counts with column percentages, or means with standard deviations."]
+    notes += hiding_note(lines)
     if design["weight"]:
         notes.append("Counts are of rows; percentages and means are weighted.")
     if design["kind"] == "clustered":
@@ -115,7 +137,7 @@ def _table_one(results: Results, outcome: str) -> Table:
     if len(rows) < len(every):
         notes.append(_TOO_FEW)
     sources = ["crosstabs/summary.csv", "data/excluded.csv"]
-    return Table(f"The sample, by {outcome}", header, _summary_lines(results, rows, groups, missing), notes, sources)
+    return Table(f"The sample, by {by}", header, lines, notes, sources)
 
 
 def _excluded_table(results: Results) -> list[Block]:

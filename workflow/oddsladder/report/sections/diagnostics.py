@@ -109,7 +109,8 @@ def linear_blocks(view: View) -> list[Block]:
             f"{numbers.percent(measures['share_of_normal_errors_off_scale'])} of answers beyond its ends. "
             "An ordinal model needs neither assumption."
         )
-    rows = view.table("residuals")
+    if not (rows := view.table("residuals")):
+        return [*blocks, Paragraph(text)]
     names = [
         f"< {numbers.number(rows[0]['high'], least=1)}",
         *(numbers.number((row["low"] + row["high"]) / 2, measures["residual_sd"], 1) for row in rows[1:-1]),

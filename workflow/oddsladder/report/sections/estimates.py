@@ -59,7 +59,7 @@ def _searched_table(view: View) -> list[Block]:
                 for each in (row, allowing_for_search(row))
             ),
         )
-        for row in view.slopes
+        for row in numbers.aligned(view.slopes)
         if row["searched_low"] is not None and view.has_ratio(row["term"])
     ]
     header = [line("Slope", "Split", numbers.sentence(view.measure), f"Plain {view.level}", "Allowing for the search")]
@@ -72,7 +72,7 @@ def _searched_table(view: View) -> list[Block]:
 
 
 def _long_table(view: View) -> Table:
-    crude = {(row["term"], row["level"]): row for row in view.table("crude")}
+    crude = {(row["term"], row["level"]): row for row in numbers.aligned(view.table("crude"))}
     short = {"odds ratio": "OR", "rate ratio": "Ratio", "risk ratio": "RR", "relative risk ratio": "RRR"}.get(
         view.measure, "Coefficient"
     )
@@ -113,7 +113,7 @@ def _long_table(view: View) -> Table:
 
 
 def _equation_lines(view: View, cells: Callable[[list[Row]], list[Cell]], width: int) -> list[Line]:
-    rows, lines = view.table("coefficients"), []
+    rows, lines = numbers.aligned(view.table("coefficients")), []
     cuts = [row for row in rows if row["term"] == CUT]
     equations = grouped((row for row in rows if row["term"] != CUT), "equation")
     for equation, own in equations.items():
@@ -131,7 +131,7 @@ def _equation_lines(view: View, cells: Callable[[list[Row]], list[Cell]], width:
 
 
 def _wide_table(view: View) -> Table:
-    rows = view.table("coefficients")
+    rows = numbers.aligned(view.table("coefficients"))
     equations = list(grouped(rows, "equation"))
 
     def cells(own: list[Row]) -> list[Cell]:
@@ -145,7 +145,7 @@ def _wide_table(view: View) -> Table:
         ]
         return [Cell(cell.text, cell.detail, cell.value) for cell in found] if own[0]["term"] in CONSTANTS else found
 
-    lines = view.term_lines(view.slopes, cells, len(equations))
+    lines = view.term_lines([row for row in rows if row["term"] not in CONSTANTS], cells, len(equations))
     lines.append(
         line(
             "Intercept (log odds)" if view.as_ratio else "Intercept",
@@ -212,6 +212,8 @@ def estimates_figure(view: View, parallel: View | None) -> list[Block]:
     equations = [] if len(equations) < 2 else equations
     equations = [] if view.kind.has_splits and not is_by_split else equations
     palette = dict(zip(equations, colours(len(equations), is_by_split), strict=True))
+    if view.fit["base"] is not None:
+        palette = {each: view.colours.get(each, MUTED) for each in equations}
     guides = (
         {(row["term"], row["level"]): mark(row, RULE)[0] for row in parallel.slopes} if parallel and is_by_split else {}
     )

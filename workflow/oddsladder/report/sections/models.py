@@ -80,7 +80,7 @@ def _preamble(view: View) -> list[Block]:
     source = view.source("data/sample")
     flow, shared = view.results.table(source), view.results.table("data/sample.csv")
     if flow and flow != shared:
-        gap = flow[-1]["remaining"] - shared[-1]["remaining"]
+        gap = 0 if view.results.smallest_cell else flow[-1]["remaining"] - shared[-1]["remaining"]
         own = f"{numbers.plural(abs(gap), 'row')} {'more' if gap > 0 else 'fewer'} than the main sample"
         text = (
             f"This model has {own if gap else 'a sample of its own'}, and is compared only with models on the same "

@@ -28,11 +28,15 @@ def method_phrase(random: Row) -> str:
 def structure_paragraphs(view: View) -> list[Block]:
     if not (random := view.fit["random"]):
         return []
+    unit = "cases" if view.fit["cases"] else "rows"
     sizes = [
         f"{numbers.count(each['groups'])} groups of {view.results.label(each['group'])} "
-        f"({numbers.count(each['smallest'])} to "
-        f"{numbers.count(each['largest'])} {'cases' if view.fit['cases'] else 'rows'} each, "
-        f"{numbers.fixed(each['mean'], 1)} on average)"
+        + (
+            f"({numbers.count(each['smallest'])} to {numbers.count(each['largest'])} {unit} each, "
+            if each["largest"]
+            else "("
+        )
+        + f"{numbers.fixed(each['mean'], 1)} on average)"
         for each in reversed(random["levels"])
     ]
     text = f"The sample lies in {(', crossed with ' if random.get('crossed') else ', within ').join(sizes)}."

@@ -72,7 +72,15 @@ def parallel_lines_section(view: View, key: str) -> list[Block]:
         )
         blocks.append(Paragraph(rival, "note"))
     is_alone = sum(View(view.results, name).kind.has_cuts for name in view.results.models) == 1
-    return [Section(key, "Tests of parallel lines", blocks, "" if is_alone else view.short_name)]
+    has_brant = any(row["test"] == "brant" and row["p_value"] is not None for row in rows)
+    return [
+        Section(
+            key,
+            "Tests of parallel lines" + " (Brant and others)" * has_brant,
+            blocks,
+            "" if is_alone else view.short_name,
+        )
+    ]
 
 
 def _tests_table(view: View, rows: list[Row]) -> Table:

@@ -7,7 +7,7 @@ from oddsladder.core.markers import AT_MEANS
 from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Paragraph, Table, folded, line
-from oddsladder.report.figures.canvas import BLUE, Canvas, colours
+from oddsladder.report.figures.canvas import BLUE, Canvas, page_width
 from oddsladder.report.figures.panels import Panel, curve_chart
 from oddsladder.report.figures.rows import ChartRow, Mark, interval_chart, share_chart
 from oddsladder.report.model_view import View
@@ -18,7 +18,7 @@ from oddsladder.results.folder import grouped
 from oddsladder.results.tables import AVERAGED, MEDIAN, Row
 from oddsladder.results.verdicts import is_clear
 
-_PANELS = 4
+_PANELS, _MOST_CURVES = 4, 5
 _GROUPS = {MEDIAN: ", for a median group", AVERAGED: ", averaged over groups", "": ""}
 
 
@@ -43,7 +43,7 @@ def prediction_blocks(view: View) -> list[Block]:
 
 def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
     lines = []
-    for profile, own in grouped(rows, "profile").items():
+    for profile, own in grouped(numbers.aligned(rows), "profile").items():
         cells = [Cell(numbers.estimate(row), numbers.interval(row), row["estimate"]) for row in own]
         name = "All predictors at their means" if profile == AT_MEANS else profile
         lines.append(
@@ -64,7 +64,10 @@ def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
 def _curve_figures(view: View) -> list[Block]:
     rows, groups = drawn_rows(view, "curves")
     is_categorical, outcomes = view.kind.has_categories, list(grouped(rows, "outcome"))
-    palette = dict(zip(outcomes, colours(len(outcomes), view.fit["base"] is None), strict=True))
+    palette, is_stacked = (
+        {each: view.colours[each] for each in outcomes},
+        is_categorical and len(outcomes) > _MOST_CURVES,
+    )
     panels, steps = [], []
     for own in grouped(rows, "term", "alternative").values():
         title = _moved(view, own[0])
@@ -90,9 +93,12 @@ def _curve_figures(view: View) -> list[Block]:
     y_title = "Predicted probability" if is_categorical else "Predicted mean"
     ending = f"{groups}, with the other predictors at their means: {view.title}."
     gaps = " A curve stops where the lines cross." if any(row["reason"] and not row["level"] for row in rows) else ""
-    curve_pages = curve_chart(panels, legend[view.kind.is_two_level :], y_title, view.kind.outcome != "numbers")
+    bands = "The levels are stacked, the first at the bottom." if is_stacked else f"Bands are {view.level}s."
+    curve_pages = curve_chart(
+        panels, legend[view.kind.is_two_level :], y_title, view.kind.outcome != "numbers", is_stacked
+    )
     step_pages = (
-        share_chart(steps, legend, y_title)
+        share_chart(steps, legend, y_title, "no prediction: the lines cross here")
         if is_categorical
         else interval_chart(steps, f"{y_title}, with {view.level}", null=None)
     )
@@ -100,7 +106,7 @@ def _curve_figures(view: View) -> list[Block]:
         *figures(
             f"{view.name}-curves",
             curve_pages,
-            f"{what}{ending} Bands are {view.level}s.{gaps}",
+            f"{what}{ending} {bands}{gaps}",
             f"Curves of the {what[0].lower()}{what[1:]} over {series(panel.x_title for panel in panels)}.",
         ),
         *figures(
@@ -169,7 +175,7 @@ def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
         "derivative, per unit."
     )
     header = [line("Predictor", *map(view.outcome_name, view.fit["outcomes"]))]
-    lines = view.term_lines(_by_move(rows), partial(effect_cells, view), len(view.fit["outcomes"]))
+    lines = view.term_lines(_by_move(numbers.aligned(rows)), partial(effect_cells, view), len(view.fit["outcomes"]))
     return Table(
         f"Average marginal effects on {view.outcome}{_GROUPS[kind]}: {view.title}",
         header,
@@ -184,16 +190,17 @@ def effect_charts(
 ) -> list[Canvas]:
     """A panel for each outcome, and a line for each combination of the keys."""
     every = list(grouped(rows, "outcome"))
-    palette = dict(zip(every, colours(len(every), view.fit["base"] is None), strict=True))
     outcomes, times = every[view.kind.is_two_level :], 100 if view.kind.has_categories else 1
     axis = f"Change in {'probability, percentage points' if times == 100 else 'the mean'}, with {view.level}"
-    pages, parts = [], -(-len(outcomes) // _PANELS)
+    pages, parts = [], -(-len(outcomes) // min(_PANELS, int(page_width() / 110)))
     for part in range(parts):
         shown, chart = outcomes[part * len(outcomes) // parts : (part + 1) * len(outcomes) // parts], []
         for own in grouped(rows, *keys).values():
             drawn = [row for row in own if row["outcome"] in shown]
             marks = [
-                each for row in drawn for each in mark(row, palette[row["outcome"]], shown.index(row["outcome"]), times)
+                each
+                for row in drawn
+                for each in mark(row, view.colours[row["outcome"]], shown.index(row["outcome"]), times)
             ]
             chart.append(labelled(own[0], marks))
         pages += interval_chart(chart, axis, shown if times == 100 else [""])

@@ -3,11 +3,12 @@
 from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.choice import recommendation
-from oddsladder.report.document import Block, Bullets, Paragraph, Section
+from oddsladder.report.document import Block, Bullets, Paragraph, Pointer, Section
 from oddsladder.report.findings import finding_blocks
 from oddsladder.report.missing_data import missing_data_blocks
 from oddsladder.report.model_view import View
 from oddsladder.report.sections.parallel_lines import focus_disagreement, verdict
+from oddsladder.report.sections.replication import tally
 from oddsladder.report.variant_readings import variant_readings
 from oddsladder.results.folder import Results
 from oddsladder.results.tables import Row
@@ -16,7 +17,7 @@ from oddsladder.results.verdicts import leading_choices
 
 def summary_section(results: Results, outcome: str) -> Section:
     views, choices = [View(results, name) for name in results.models], leading_choices(results, outcome)
-    blocks: list[Block] = []
+    blocks, opening = list[Block](), tally(results)
     primary = results.study["primary"]
     if primary and not View(results, primary).exists:
         text = f"The primary model, the {View(results, primary).title}, has no estimate, so it gives no findings."
@@ -30,10 +31,16 @@ def summary_section(results: Results, outcome: str) -> Section:
         if has_splits and not is_explained:
             blocks.append(Paragraph(_explanation(view)))
             is_explained = True
-        blocks += finding_blocks(view) if choice["model"] else []
+        if choice["model"]:
+            shown = {"estimates": "coefficients", "average effects": "effects", "effects within levels": "effects_by"}
+            blocks += [*finding_blocks(view), Pointer({what: view.source(table) for what, table in shown.items()})]
         blocks += missing_data_blocks(view) + _grounds(view, choice)
         if not number and choice["model"] and (held := variant_readings(view)):
-            blocks += [Paragraph("When the analysis is repeated:"), Bullets(held)]
+            blocks += [
+                Paragraph("When the analysis is repeated:"),
+                Bullets(held),
+                Pointer({"variants": "comparison/variants.csv"}),
+            ]
     if not blocks:
         blocks.append(Paragraph(_opening(views[0], "The", False)))
     for status, fault in (
@@ -43,7 +50,7 @@ def summary_section(results: Results, outcome: str) -> Section:
         if names := [f"the {each.title}" for each in views if each.fit["status"] == status]:
             text = f"{fault} {series(names)}, and no finding rests on {'it' if len(names) == 1 else 'them'}."
             blocks.append(Paragraph(f"{text} The reason is under Models.", "warning"))
-    return Section("summary", "Main findings", blocks)
+    return Section("summary", "Main findings", opening + blocks)
 
 
 def _opening(view: View, article: str, is_reported: bool) -> str:
@@ -86,4 +93,5 @@ def _grounds(view: View, choice: Row) -> list[Block]:
     sentences += recommendation(view.results, choice)
     if choice["model"] and view.fit["status"] == "boundary":
         sentences.append(view.fit["reason"])
-    return [Paragraph(" ".join(sentences))] if sentences else []
+    sources = {"tests of parallel lines": tested.source("parallel_lines"), "fit of the models": "comparison/models.csv"}
+    return [Paragraph(" ".join(sentences)), Pointer(sources)] if sentences else []

@@ -1,0 +1,1 @@
+"""Proof that a paper reproduces: against its printed numbers, and in other programs."""

@@ -1,0 +1,162 @@
+"""`report.smallest_cell`: the results as every rendering, and the bundle, may see them."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from oddsladder.report.numbers import About
+from oddsladder.report.screened_counts import ScreenedCounts
+from oddsladder.results.folder import Results
+from oddsladder.results.tables import DATA_ROWS, MISSING, TABLES, Holds, Row, rows_in_data
+
+WITHHELD = "It is withheld, as it would give a small count away."
+_TOO_FEW = "Too few rows bear on it; the details are withheld."
+_NAMES_A_CELL = re.compile(r"(?i)empty cell|\bno rows?\b|\bnever\b|separation|single value|same in every row")
+_COUNTS_ROWS = re.compile(r"\b\d[\d,]*( of (the )?[\d,]+)? (?P<what>row|case|value)s?\b(?! for each)")
+# Each is a further breakdown, which could be set against the crosstabs.
+_BREAKDOWNS = ("recodes", "excluded", "distributions", "patterns")
+_PROSE = ("reason", "caution")
+
+
+def _screened_words(text: str) -> str:
+    return _TOO_FEW if _NAMES_A_CELL.search(text) else _COUNTS_ROWS.sub(r"some \g<what>s", text)
+
+
+class Screened(Results):
+    def __init__(self, whole: Results, smallest: int, main_size: float | None = None) -> None:
+        """`main_size` is the main analysis's n, if this is a variant."""
+        self.whole, self.smallest_cell, self.is_variant = whole, smallest, main_size is not None
+        self.size = main_size or whole.table("data/sample.csv")[-1]["remaining"]
+        self.folder, self.current, self.models, self._tables = whole.folder, whole.current, whole.models, {}
+        self._of_variants = {}
+
+    def _size(self, count: float | None) -> float | None:
+        """Two sample sizes could differ by a few rows, so all but the main one are rounded."""
+        if count is None or (count == self.size >= self.smallest_cell):
+            return count
+        return self._rounded(count)
+
+    def _rounded(self, count: float) -> About:
+        step = 2 * self.smallest_cell
+        return About(step * int(count / step + 0.5))
+
+    @cached_property
+    def _counts(self) -> ScreenedCounts:
+        counts, summary = (self.whole.table(f"crosstabs/{name}.csv") for name in ("counts", "summary"))
+        return ScreenedCounts(counts, summary, self.whole.record("crosstabs/design.json"), self.smallest_cell)
+
+    def table(self, path: str) -> list[Row]:
+        if path not in self._tables:
+            rows = self.whole.table(path)
+            self._tables[path] = [self._worded(row) for row in self._screened(path, rows)] if rows else []
+        return self._tables[path]
+
+    def _worded(self, row: Row) -> Row:
+        return row | {key: _screened_words(row[key]) for key in _PROSE if row.get(key)}
+
+    def _screened(self, path: str, rows: list[Row]) -> list[Row]:
+        folder, _, kind = path.removesuffix(".csv").rpartition("/")
+        if kind == "codebook":
+            return [
+                row | dict.fromkeys(("count", "count_in_sample", "minimum", "maximum")) | {"note": ""}
+                for row in rows
+                if row["entry"] == rows[0]["entry"]
+            ]
+        if kind in _BREAKDOWNS or (self.is_variant and kind in ("counts", "summary", "tests", "crude", "focus")):
+            return []
+        if kind in ("counts", "summary"):
+            return list(getattr(self._counts, kind))
+        if kind == "sample":
+            return self._flow(rows, is_main=rows == self.whole.table("data/sample.csv") and not self.is_variant)
+        if kind == "tests":
+            blank = dict.fromkeys(("statistic", "df", "df2", "p_value", "cramers_v")) | {"reason": WITHHELD}
+            return [row | (blank if row["variable"] in self._counts.altered else {}) for row in rows]
+        if kind in ("crude", "focus"):
+            return [row for row in rows if row["term"] not in self._counts.altered]
+        if kind in ("classification", "shares", "residuals"):
+            return rows if self._has_no_small_class(folder, kind) else []
+        if kind == "holes":
+            return [
+                row | {"missing": (count := self._rounded(row["missing"])), "share": count / self.size or None}
+                for row in rows
+            ]
+        if kind == "published":
+            sizes = ("n", "cases", "sets", "crossing_rows")
+            return [
+                row | ({"ours": self._size(row["ours"]), "explanation": ""} if row["quantity"] in sizes else {})
+                for row in rows
+            ]
+        if kind == "variants":
+            tiny = {each["name"] for each in self.whole.variants if each["rows"] < self.smallest_cell}
+            return [row for row in rows if row["variant"] not in tiny]
+        counts = [key for key, holds in TABLES.get(kind, {}).items() if holds is Holds.COUNT and key != "subgroups"]
+        return [row | {key: self._size(row[key]) for key in counts} for row in rows]
+
+    def _has_no_small_class(self, folder: str, kind: str) -> bool:
+        fit = self.whole.record(f"{folder}/fit.json")
+        size, shares = (
+            fit["cases"] or fit["n"],
+            self.whole.table(f"{folder}/{'residuals' if kind == 'residuals' else 'shares'}.csv"),
+        )
+        counts = [size * row["observed_share"] + 1e-6 for row in shares]
+        counts += (
+            [row["count"] for row in self.whole.table(f"{folder}/classification.csv")]
+            if kind == "classification"
+            else []
+        )
+        return fit["n"] == self.size and not fit["design"]["weight"] and min(counts) >= self.smallest_cell
+
+    def _flow(self, rows: list[Row], is_main: bool) -> list[Row]:
+        """A step that drops a few rows is joined to the next, or else to the last."""
+        start = [row["step"] for row in rows].index(DATA_ROWS)
+        first, steps = rows[start] | {"dropped": 0, "unmatched": None}, list[Row]()
+        for row in (row | {"unmatched": None} for row in rows[start + 1 :] if row["dropped"]):
+            steps.append(_joined(steps.pop(), row) if steps and steps[-1]["dropped"] < self.smallest_cell else row)
+        if len(steps) > 1 and steps[-1]["dropped"] < self.smallest_cell:
+            steps[-2:] = [_joined(*steps[-2:])]
+        if is_main and not 0 < rows_in_data(rows) - self.size < self.smallest_cell:
+            return [first, *steps]
+        rounded = [
+            row | {"dropped": self._rounded(row["dropped"]), "remaining": self._size(row["remaining"])} for row in steps
+        ]
+        return [first | {"remaining": self._size(first["remaining"])}, *rounded]
+
+    def record(self, path: str) -> Row:
+        record = self.whole.record(path)
+        if path.endswith("variants.json") and record:
+            return {"variants": [self._variant(each) for each in record["variants"]]}
+        return self._fit(record) if path.endswith("fit.json") and record else record
+
+    def _variant(self, variant: Row) -> Row:
+        refused = {model: _screened_words(text) for model, text in variant["refused"].items()}
+        models = variant["models"] if variant["rows"] >= self.smallest_cell else []
+        return variant | {"rows": self._size(variant["rows"]), "refused": refused if models else {}, "models": models}
+
+    def _fit(self, fit: Row) -> Row:
+        is_main = fit["n"] == self.size
+        own: dict[str, Any] = {
+            "n": self._size(fit["n"]),
+            "crossing_rows": None,
+            "omitted": [*map(self._worded, fit["omitted"])],
+        }
+        own |= {key: self._rounded(fit[key]) for key in ("cases", "sets") if fit.get(key) and not is_main}
+        own["reasons"] = [reason | {"facts": {}} for reason in fit["reasons"]]
+        if fit["random"]:
+            own["random"] = fit["random"] | {
+                "levels": [level | {"smallest": None, "largest": None} for level in fit["random"]["levels"]]
+            }
+        return self._worded(fit) | own
+
+    def of_variant(self, variant: Row) -> Results:
+        if variant["name"] not in self._of_variants:
+            self._of_variants[variant["name"]] = Screened(self.whole.of_variant(variant), self.smallest_cell, self.size)
+        return self._of_variants[variant["name"]]
+
+
+def _joined(first: Row, second: Row) -> Row:
+    step = second["step"].removeprefix(MISSING) if first["step"].startswith(MISSING) else second["step"]
+    return second | {"step": f"{first['step']} or {step}", "dropped": first["dropped"] + second["dropped"]}
+
+
+def as_shared(results: Results, smallest: int | None) -> Results:
+    return Screened(results, smallest) if smallest else results
