@@ -55,7 +55,8 @@ def main() -> int:
                 continue
             bundle, opened = file.with_suffix(".zip"), file.with_suffix(".opened")
             command = [sys.executable, "-m", "oddsladder", "bundle", str(file), "--with-data", "--output", str(bundle)]
-            subprocess.run(command, check=True, capture_output=True)
+            if (made := subprocess.run(command, capture_output=True, text=True)).returncode:
+                sys.exit(made.stderr[-2_000:])
             with zipfile.ZipFile(bundle) as archive:
                 archive.extractall(opened)
             done = subprocess.run([options.rscript, "check.R"], cwd=opened, capture_output=True, text=True)

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import oddsladder
-from helpers import fit_named, lead_of, result, row_of, run, start
+from helpers import command, fit_named, lead_of, result, row_of, run, start
 from oddsladder import Refusal
 from simulated import MODELS, PREDICTORS, designed
 from test_references import R, agrees
@@ -124,3 +124,4 @@ report: {exports: []}
     assert [result(tmp_path, f"models/{name}/fit.json")["status"] for name in ("crossed", "matched")] == ["ok", "ok"]
     assert {row["group"] for row in result(tmp_path, "models/crossed/variances.csv")} == {"group", "item"}
     assert "matched sets" in (tmp_path / "reports/analysis.html").read_text()
+    assert "cannot predict" in command(tmp_path, "predict", "analysis.yaml", "data.csv", "--model", "matched", status=2)

@@ -20,6 +20,8 @@ def _model_with_defaults(spec: ModelSpec) -> dict[str, Any]:
         unused |= {"alpha", "select_by", "bootstrap"}
     if not spec.random:
         unused |= {"points", "method"}
+    if spec.is_matched:
+        unused.add("random")
     if len(spec.random) < 2:
         unused.add("groups")
     keys = spec.model_dump(exclude=unused)

@@ -95,7 +95,7 @@ def _family_with(character: str) -> str:
 def _outline(text: str, is_bold: bool, family: str | None) -> tuple[Array, Array]:
     """At a size of one point, with y downwards."""
     families = dict.fromkeys([family or _FONT, _FONT, *(_family_with(each) for each in text if not each.isascii())])
-    font = font_manager.FontProperties(list(families), weight="bold" if is_bold else "normal")
+    font = font_manager.FontProperties(family=list(families), weight="bold" if is_bold else "normal")
     vertices, codes = text_to_path.get_text_path(font, text)
     return np.reshape(vertices, (-1, 2)) * [1, -1] / text_to_path.FONT_SCALE, np.asarray(codes, dtype=Path.code_type)
 
@@ -139,7 +139,7 @@ class _Drawing(Artist):
             if self.is_text_kept:
                 context = self._context(renderer, Style(None, colour, 1))[0]
                 font = font_manager.FontProperties(
-                    [*filter(None, [self.canvas.look.font]), *_BROWSER_FONTS],
+                    family=[*filter(None, [self.canvas.look.font]), *_BROWSER_FONTS],
                     size=size,
                     weight="bold" if is_bold else "normal",
                 )

@@ -128,9 +128,7 @@ class _Layout:
 
     def _header(self) -> Iterator[Line]:
         if len(self.views) > 1 or self.spec.models[self.views[0].name]:
-            yield line(
-                "", *(self._across(view, Cell(self.spec.models[view.name] or view.short_name)) for view in self.views)
-            )
+            yield line("", *(self._across(view, Cell(self._heading(view))) for view in self.views))
         if any(column.equation is not None for column in self.columns):
             yield line("", *(Cell(column.equation or "", span=self.width) for column in self.columns))
         cells: list[Cell] = []
@@ -147,7 +145,8 @@ class _Layout:
             yield "; ".join(f"{'*' * count} p < {level:g}" for count, level in enumerate(levels, 1)) + "."
         shown = {row["term"] for column in self.columns for row in column.rows.values()}
         references = {
-            f"{term['label']}: {term['reference']}" + (f" in {view.short_name}" if self._differs(term) else ""): None
+            f"{term['label']}: {term['reference']}"
+            + (f" in {self._heading(view)}" if self._differs(term) else ""): None
             for view in self.views
             for term in view.terms.values()
             if term["term"] in shown and term["reference"] is not None
@@ -157,24 +156,27 @@ class _Layout:
             row["ratio"] is None for column in self.columns for row in column.rows.values()
         ):
             yield "What has no ratio, such as a constant, is given as a coefficient."
-        for view in self.views:
-            whose = f"{view.short_name}: " if len(self.views) > 1 else ""
-            if view.fit["status"] != "ok":
-                yield whose + view.fit["reason"]
-            if any(row["searched_low"] is not None for row in view.slopes):
-                yield f"{whose}A search freed some slopes, whose intervals and p-values here do not allow for it."
-            if (
-                any(view.kind.measure(view.subject, row["equation"]) for row in view.slopes)
-                and "ratio" in self.spec.show
-            ):
-                parts = {
-                    view.equation_name(row["equation"]) or "Location": view.kind.measure(view.subject, row["equation"])
-                    or view.measure
-                    for row in view.slopes
-                }
-                yield f"{whose}Ratios are {series(f'{measure}s ({part.lower()})' for part, measure in parts.items())}."
-            if hidden := [view.label(term) for term in grouped(view.slopes, "term") if term not in shown]:
-                yield f"{whose}Also adjusted for {series(hidden)}."
+        remarks = {view.name: list(self._remarks(view, shown)) for view in self.views}
+        for remark in dict.fromkeys(each for own in remarks.values() for each in own):
+            whose = [self._heading(view) for view in self.views if remark in remarks[view.name]]
+            yield remark if len(whose) == len(self.views) else f"{series(whose)}: {remark}"
+
+    def _remarks(self, view: View, shown: set[str]) -> Iterator[str]:
+        if view.fit["status"] != "ok":
+            yield view.fit["reason"]
+        if any(row["searched_low"] is not None for row in view.slopes):
+            yield "A search freed some slopes, whose intervals and p-values here do not allow for it."
+        measures = {row["equation"]: view.kind.measure(view.subject, row["equation"]) for row in view.slopes}
+        if any(measures.values()) and "ratio" in self.spec.show:
+            parts = (
+                f"{(view.equation_name(part) or 'Location')}: {own or view.measure}" for part, own in measures.items()
+            )
+            yield f"{'; '.join(parts)}."
+        if hidden := [view.label(term) for term in grouped(view.slopes, "term") if term not in shown]:
+            yield f"Also adjusted for {series(hidden)}."
+
+    def _heading(self, view: View) -> str:
+        return self.spec.models[view.name] or view.short_name
 
     def _differs(self, term: Row) -> bool:
         return any(view.terms.get(term["term"], term)["reference"] != term["reference"] for view in self.views)
