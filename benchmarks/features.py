@@ -16,6 +16,7 @@ import pyreadstat
 import yaml
 
 import oddsladder
+from fits import CROSSED, FAY
 from harness import HERE, is_chosen, parser, workload
 
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
@@ -93,6 +94,20 @@ FEATURES = {
         None,
         only(family="linear", random={"authority": [], "school": ["x0"], "cohort": []}),
     ),
+    "200 predictors": ("many-predictors", "csv", None, {}),
+    "200 levels": ("many-levels", "csv", None, {}),
+    "50 outcome levels": ("many-splits", "csv", None, {}),
+    "100 alternatives": (
+        "many-alternatives",
+        "csv",
+        None,
+        only(family="conditional", case="case", alternative="alternative"),
+    ),
+    "20 imputations": ("holes", "csv", None, {"impute": 20}),
+    "80 replicate weights": ("replicates", "csv", None, {"design": FAY}),
+    "crossed groups": ("crossed", "csv", None, only(family="ordered", **CROSSED)),
+    "default": ("paper", "csv", None, {}),
+    "small cells": ("paper", "csv", None, {"report": {"smallest_cell": 5}}),
     "no exports": ("paper", "csv", None, {"report": {"exports": []}}),
 }
 
@@ -108,7 +123,7 @@ def timed(folder: Path, *command: object, is_cold: bool = True) -> tuple[float, 
 
 
 def every_table(file: Path, analysis: dict) -> None:
-    keys = {key: analysis[key] for key in ("outcome", "predictors", "design") if key in analysis}
+    keys = {key: analysis[key] for key in ("outcome", "predictors", "design", "impute") if key in analysis}
     models = analysis.get(
         "models", {name: {"family": name} for name in ("binary", "ordered", "generalized", "partial")}
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import HERE, is_chosen, parser, workload
 
-GOALS = {"paper": "1×, aim 2×", "survey": "4×", "registry": "20×", "census": "12 times registry, 6 GiB"}
+GOALS = {"paper": "1.5×, aim 2×", "survey": "8×", "registry": "40×", "census": "10 times registry, 3 GiB"}
 
 
 def timed(command: list[str], folder: Path) -> tuple[float, float]:
@@ -40,7 +40,7 @@ def main() -> None:
             folder, repeats = Path(scratch), 3 if name == "paper" else 1
             # Written by another process, whose memory a child of this one would otherwise be charged with.
             subprocess.run(
-                [sys.executable, options.workloads, name, folder / "data.csv", str(options.seed)], check=True
+                [sys.executable, HERE / "workloads.py", name, folder / "data.csv", str(options.seed)], check=True
             )
             predictors = list(workload("paper", options).filter(regex=r"^x\d"))
             (folder / "analysis.yaml").write_text(f"data: data.csv\noutcome: y\npredictors: {predictors}\n")

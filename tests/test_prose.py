@@ -31,7 +31,7 @@ def view_of(fit, folder):
     names = [name for name in ("coefficients", "term_tests", "parallel_lines") if name in fit.tables]
     for name in names:
         (folder / f"models/m/{name}.csv").write_bytes(table_bytes(fit._fitted.table(name), name))
-    return View(Results(folder, ["m"], [f"models/m/{name}.csv" for name in names]), "m")
+    return View(Results(folder, ["m"], ["models/m/fit.json", *(f"models/m/{name}.csv" for name in names)]), "m")
 
 
 def about(sentences, name):

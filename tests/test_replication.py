@@ -44,6 +44,11 @@ def test_a_table_as_people_save_it(tmp_path):
     assert [row["printed"] for row in rows] == [[2.6, 0.01, ""], [0.001, 0.001, "<"], [1234, 1, ""]]
 
 
+def test_a_spreadsheet_loses_trailing_zeros(tmp_path):
+    pd.DataFrame({"term": list("abc"), "value": [3.0, 0.591, 0.103]}).to_excel(tmp_path / "a.xlsx", index=False)
+    assert [row["printed"][1] for row in read_printed(tmp_path, "a.xlsx", ["m"], None)] == approx([0.001] * 3)
+
+
 @pytest.mark.parametrize(
     ("line", "words"), [("q,x,ratio,2", "one of m"), ("m,x,ration,2", "ratio"), ("m,x,ratio,1 to 2", "not one number")]
 )
@@ -56,6 +61,7 @@ def test_a_faulty_table_is_refused(tmp_path, line, words):
 def test_the_usual_explanations(tmp_path):
     plain = oddsladder.fit(people(), "y", PREDICTORS, design={"cluster": "region", "small_sample": False}).coefficients
     x, b, c = row_of(plain, term="x"), row_of(plain, level="b"), row_of(plain, level="c")
+    ours = row_of(oddsladder.fit(people(), "y", PREDICTORS, design={"cluster": "region"}).coefficients, term="x")
     printed = {
         f"x,,estimate,{x['estimate']:.3f}": "",
         f"x,,estimate,{-x['estimate']:.3f}": "opposite sign",
@@ -65,15 +71,19 @@ def test_the_usual_explanations(tmp_path):
         f"x,,std_error,{x['std_error']:.4f}": "small_sample: false",
         "d,,estimate,9.000": "another n",
         "z,,estimate,1.0": "no such term",
+        f"x,,std_error,{x['ratio'] * ours['std_error']:.3f}": "the ratio's standard error",
+        f"x,0,estimate,{x['estimate']:.3f}": "level is none of ours",
     }
     start(tmp_path, CLUSTERED)
-    (tmp_path / "printed.csv").write_text("\n".join(["term,level,quantity,value", *printed, ",,n,590"]))
+    (tmp_path / "printed.csv").write_text(
+        "\n".join(["term,level,quantity,value", *printed, ",,n,590", "g,a,ratio,1.00"])
+    )
     run(tmp_path)
     rows = result(tmp_path, "comparison/published.csv")
-    assert [row["verdict"] for row in rows] == ["matches"] + ["differs"] * 8
-    assert [words in row["explanation"] for row, words in zip(rows, printed.values(), strict=False)] == [True] * 8
+    assert [row["verdict"] for row in rows] == ["matches"] + ["differs"] * 10 + ["matches"]
+    assert [words in row["explanation"] for row, words in zip(rows, printed.values(), strict=False)] == [True] * 10
     page = (tmp_path / "reports/analysis.html").read_text()
-    assert page.index("reproduces 1 of the 9 printed numbers") < page.index("The outcome is")
+    assert page.index("reproduces 2 of the 12 printed numbers") < page.index("The outcome is")
 
     (tmp_path / "printed.csv").write_text("quantity,value\nn,600\n")
     assert run(tmp_path) == {"compare_published", "figures", "report"}

@@ -40,6 +40,7 @@ report:
        rows: {{x: Dose, "g[c]": Site C}},
        lines: {{Fixed effects: [No, Yes]}}, footer: [n, loglik]}}
     - {{title: Ratios, models: partial, show: [ratio, interval], equations: columns, rows: [d]}}
+    - {{title: Errors, models: ordered, show: [ratio, std_error], layout: columns, rows: [x]}}
 """
 
 
@@ -91,6 +92,7 @@ def test_the_authors_own_tables(folder, page):
         "2,000",
         f"−{-loglik:,.2f}",
     ]
+    assert [*map(float, download(page, "Errors")[1][1:])] == approx([x["ratio"], x["ratio"] * x["std_error"]])
     ratios = [row["ratio"] for row in result(folder, "models/partial/coefficients.csv") if row["term"] == "d"]
     assert [float(each) for each in download(page, "Ratios")[2][1::2]] == approx(ratios)
 

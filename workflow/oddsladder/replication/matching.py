@@ -42,7 +42,7 @@ class Ours:
         printed, quantity, lack = Printed(*row["printed"]), row["quantity"], ""
         if row["term"]:
             place, lack = self._place(row)
-            ours = None if place is None else self.coefficients[place][quantity]
+            ours = self._at_reference(row) if place is None else self.coefficients[place][quantity]
             guesses = self._of_coefficient(row, place)
         else:
             outer, _, inner = quantity.partition(".")
@@ -78,13 +78,30 @@ class Ours:
             return None, f"the model has no such term.{suggestion(printed['term'], terms)}".rstrip(".")
         for key in ("level", "equation"):
             own = {at: self.coefficients[at][key] for at in places}
-            if printed[key] and any(own.values()):
+            # One number stands for every split, and for the 1 of a dummy.
+            implied = ["1", "true"] if key == "level" else self.fit["levels"]
+            if printed[key] and (any(own.values()) or fold(printed[key]) not in map(fold, implied)):
                 places = [at for at, text in own.items() if fold(text) == fold(printed[key])]
             if not places:
-                return None, f"its {key} is none of ours: {listing(dict.fromkeys(own.values()), 8)}"
+                return (
+                    None,
+                    (
+                        f"its {key} is none of ours: "
+                        f"{listing(dict.fromkeys(filter(None, own.values())), 8) or 'it has none'}"
+                    ),
+                )
         if len({self.coefficients[at]["estimate"] for at in places}) > 1:
             return None, "the term has several coefficients, so give its `level` and `equation`"
         return places[0], ""
+
+    def _reference_of(self, term: str) -> str | None:
+        names = {self.coefficients[at]["term"] for at in self._of_term(term)}
+        return next((each["reference"] for each in self.fit["terms"] if each["term"] in names), None)
+
+    def _at_reference(self, printed: Row) -> float | None:
+        reference = self._reference_of(printed["term"])
+        is_reference = reference is not None and fold(reference) == fold(printed["level"])
+        return {"estimate": 0.0, "ratio": 1.0}.get(printed["quantity"]) if is_reference else None
 
     def _of_fit(self, quantity: str) -> Iterator[Guess]:
         if quantity == "n":
@@ -106,6 +123,8 @@ class Ours:
         for ratio, log in _LOGS.items():
             yield from [("the paper gives the ratio", row.get(ratio))] if quantity == log else []
             yield from [("the paper gives the coefficient", row.get(log))] if quantity == ratio else []
+        if quantity == "std_error" and row.get("ratio") and row["std_error"]:
+            yield "the paper gives the ratio's standard error", row["ratio"] * row["std_error"]
         if quantity in ("estimate", "ratio"):
             for words, difference in self._rebased(printed, row):
                 yield words, math.exp(min(difference, 700)) if quantity == "ratio" else difference
@@ -118,9 +137,7 @@ class Ours:
         """Against each other level of the predictor, and of a nominal outcome. Our own reference stands at zero."""
         own = [self.coefficients[at] for at in self._of_term(printed["term"])]
         own = [each for each in own if each["estimate"] is not None]
-        reference = next(
-            (term["reference"] for term in self.fit["terms"] if own and term["term"] == own[0]["term"]), None
-        )
+        reference = self._reference_of(printed["term"])
         for key, same, ours, name in (
             ("level", "equation", reference, "reference level"),
             ("equation", "level", self.fit["base"], "base"),

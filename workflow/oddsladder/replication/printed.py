@@ -3,17 +3,20 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_low
 
 import numpy as np
 
 from oddsladder.core import limits
 from oddsladder.core.errors import Problems, Refusal, about, listing, suggestion
-from oddsladder.core.text import fold, spell
+from oddsladder.core.text import as_number, fold, spell
 from oddsladder.data.names import Names
 from oddsladder.data.raw import RawColumn
 from oddsladder.data.readers import open_source
+from oddsladder.results.folder import grouped
 from oddsladder.results.tables import TABLES, Row
 from oddsladder.spec.data_keys import DataFile
+from oddsladder.spec.paths import DELIMITED
 
 COLUMNS = ("model", "term", "level", "equation", "quantity", "value")
 OF_A_COEFFICIENT = [name for name, holds in TABLES["coefficients"].items() if not holds.is_text]
@@ -90,6 +93,16 @@ def read_printed(folder: Path, path: str, models: list[str], primary: str | None
         with problems.gather(f"published: in data row {number} of {path}, "):
             rows += [_checked(row, known, primary, decimal)] if any(cells) else []
     problems.refuse_if_any()
+    return rows if Path(path).suffix.lower() in DELIMITED else _with_lost_zeros(rows)
+
+
+def _with_lost_zeros(rows: list[Row]) -> list[Row]:
+    """A cell that shows 3.000 is stored as 3. It is held to the usual digits of its quantity, and at least to two."""
+    stored = [row for row in rows if (number := as_number(row["value"])) is not None and spell(number) == row["value"]]
+    for quantity, own in grouped(stored, "quantity").items():
+        usual = min(median_low(row["printed"][1] for row in own), 0.01 if own[0]["term"] else 1)
+        for row in own if quantity != "df" else ():
+            row["printed"][1] = min(row["printed"][1], usual)
     return rows
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import Any
 
+from oddsladder.report.numbers import About
 from oddsladder.report.sections.codebook import FEWEST_ROWS
 from oddsladder.report.sections.data import without_small_means
 from oddsladder.results.files import json_bytes, table_bytes
@@ -37,12 +39,21 @@ def shareable_files(results: Results) -> Iterator[tuple[str, bytes]]:
             rows = _without_individuals(results.table(name)) if path.stem == "summary" else results.table(name)
             yield (
                 name,
-                table_bytes([{key: row[key] for key in row if key in TABLES[path.stem]} for row in rows], path.stem),
+                table_bytes(
+                    [{key: _exact(row[key]) for key in row if key in TABLES[path.stem]} for row in rows], path.stem
+                ),
             )
         elif path.suffix == ".json" and results.smallest_cell:
-            yield name, json_bytes(results.record(name))
+            yield name, json_bytes(_exact(results.record(name)))
         else:
             yield name, (results.folder / name).read_bytes()
+
+
+def _exact(value: Any) -> Any:
+    """A file cannot say "about", so a rounded count is left empty."""
+    if isinstance(value, dict):
+        return {key: _exact(each) for key, each in value.items()}
+    return [*map(_exact, value)] if isinstance(value, list) else None if isinstance(value, About) else value
 
 
 def _without_individuals(summary: list[Row]) -> list[Row]:

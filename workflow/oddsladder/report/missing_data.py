@@ -57,7 +57,8 @@ def most_missing(view: View) -> Row | None:
 def imputations_needed(view: View) -> int:
     """So that another seed would move an estimate by under a tenth of its standard error."""
     row = most_missing(view)
-    return 5 * math.ceil(row["missing_information"] / _MONTE_CARLO_SHARE**2 / 5) if row else 0
+    needed = math.ceil(row["missing_information"] / _MONTE_CARLO_SHARE**2) if row else 0
+    return needed if needed <= view.fit["imputations"] else 5 * math.ceil(needed / 5)
 
 
 def shortcomings(view: View) -> list[str]:

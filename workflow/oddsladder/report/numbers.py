@@ -103,7 +103,8 @@ def count(value: float | None) -> str:
 
 def degrees(test: Mapping[str, Any]) -> str:
     parts = [test[key] for key in ("df", "df2") if is_number(test.get(key))]
-    return ", ".join(fixed(part, 0 if part == round(part) else 2).replace(",", "") for part in parts) or NONE
+    texts = ("∞" if part > 1e8 else fixed(part, 0 if part == round(part) or part > 1_000 else 2) for part in parts)
+    return ", ".join(text.replace(",", "") for text in texts) or NONE
 
 
 def test_phrase(test: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """`report.smallest_cell`: the results as every rendering, and the bundle, may see them."""
 
+import math
 import re
 from functools import cached_property
 from typing import Any
@@ -35,6 +36,11 @@ class Screened(Results):
         if count is None or (count == self.size >= self.smallest_cell):
             return count
         return self._rounded(count)
+
+    def _sizes(self, fit: Row) -> Row:
+        """BIC less AIC would give n exactly."""
+        size = self._size(fit["n"]) or About(0)
+        return {"n": size, "bic": fit["bic"] and fit["bic"] + fit["parameters"] * math.log(max(size, 1) / fit["n"])}
 
     def _rounded(self, count: float) -> About:
         step = 2 * self.smallest_cell
@@ -82,10 +88,10 @@ class Screened(Results):
             ]
         if kind == "published":
             sizes = ("n", "cases", "sets", "crossing_rows")
-            return [
-                row | ({"ours": self._size(row["ours"]), "explanation": ""} if row["quantity"] in sizes else {})
-                for row in rows
-            ]
+            hidden = {"ours": None, "explanation": "our count is withheld"}
+            return [row | (hidden if row["quantity"] in sizes and row["ours"] != self.size else {}) for row in rows]
+        if kind == "models":
+            return [row | self._sizes(row) for row in rows]
         if kind == "variants":
             tiny = {each["name"] for each in self.whole.variants if each["rows"] < self.smallest_cell}
             return [row for row in rows if row["variant"] not in tiny]
@@ -119,7 +125,10 @@ class Screened(Results):
         rounded = [
             row | {"dropped": self._rounded(row["dropped"]), "remaining": self._size(row["remaining"])} for row in steps
         ]
-        return [first | {"remaining": self._size(first["remaining"])}, *rounded]
+        step = 2 * self.smallest_cell  # upwards, so that the file never seems smaller than the sample
+        whole = rows_in_data(rows)
+        whole = whole if whole == self.size else About(step * math.ceil(whole / step))
+        return [first | {"remaining": whole}, *rounded]
 
     def record(self, path: str) -> Row:
         record = self.whole.record(path)
@@ -135,7 +144,7 @@ class Screened(Results):
     def _fit(self, fit: Row) -> Row:
         is_main = fit["n"] == self.size
         own: dict[str, Any] = {
-            "n": self._size(fit["n"]),
+            **self._sizes(fit),
             "crossing_rows": None,
             "omitted": [*map(self._worded, fit["omitted"])],
         }

@@ -52,12 +52,11 @@ class ScreenedCounts:
 
     def _summarised(self, rows: list[Row]) -> list[Row]:
         name, is_mean = rows[0]["variable"], rows[0]["percent"] is None
+        if is_mean and name == self.outcome:  # it would split the levels that were joined
+            return []
         levels = self._combined(name, _totals([row for row in rows if row["group"] == ALL], "level"))
-        self.altered |= (
-            {name}
-            if len({*levels.values()}) < len(levels) or len({*self.groups.values()}) < len(self.groups)
-            else set()
-        )
+        joined = [levels, *([self.groups] if self.by == self.outcome else [])]
+        self.altered |= {name} if any(len({*each.values()}) < len(each) for each in joined) else set()
         named = [
             row | {"level": levels[row["level"]], "group": self.groups[row["group"]], "was": row["group"]}
             for row in rows

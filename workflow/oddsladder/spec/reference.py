@@ -74,6 +74,8 @@ def json_schema() -> str:
     schema["$defs"]["Impute"]["type"] = ["object", "integer"]
     append = schema["$defs"]["Data"]["properties"]["append"]
     append |= {"type": ["object", "array"], "items": append["additionalProperties"]}
+    for name in ("models", "rows"):  # names may be listed without labels
+        schema["$defs"]["TableSpec"]["properties"][name]["type"] = ["object", "array", "string"]
     for file in ("Data", "Part", "MergedFile"):  # its name alone will do
         schema["$defs"][file]["type"] = ["object", "string"]
     return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2) + "\n"
@@ -89,7 +91,7 @@ def reference_page() -> str:
     lines = [
         "# Keys of the analysis file",
         "",
-        "This page is generated from `workflow/oddsladder/spec/schema.py` by `make docs`. An unknown key is refused.",
+        "This page is generated from `workflow/oddsladder/spec/` by `make docs`. An unknown key is refused.",
         (
             "[analysis.schema.json](analysis.schema.json), which `oddsladder schema` also prints, gives an editor "
             "the same keys."

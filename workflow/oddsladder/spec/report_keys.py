@@ -22,7 +22,7 @@ SECTIONS = (
 
 
 Shown = Literal["estimate", "ratio", "std_error", "interval", "statistic", "p_value"]
-Statistic = Literal["n", "cases", "clusters", "loglik", "aic", "bic", "pseudo_r2", "r2", "model_test"]
+Statistic = Literal["n", "cases", "sets", "clusters", "loglik", "aic", "bic", "pseudo_r2", "r2", "model_test"]
 
 
 def _as_labelled(given: Any) -> Any:
@@ -39,7 +39,7 @@ class TableSpec(Section):
     title: Word | None = key("Its caption.")
     models: Labelled = key("The models, in order; or `{model: heading}`.", ..., min_length=1)
     show: Annotated[tuple[Shown, ...], BeforeValidator(as_many)] = key(
-        "What is given of each coefficient. An interval is of the ratio, where that is shown.",
+        "What is given of each coefficient. An interval or standard error is of the ratio, where that is shown.",
         ("estimate", "std_error"),
         min_length=1,
     )
@@ -90,7 +90,9 @@ class ReportSpec(Section):
     text: dict[Word, Word] = key(f"Your Markdown, by section ({', '.join(SECTIONS)}) or by a model's name.", {})
     tables: Annotated[tuple[TableSpec, ...], BeforeValidator(_as_tables)] = key("Your own tables of models.", ())
     describe_by: Word | None = key("The variable whose levels are Table 1's columns. Default: the outcome.")
-    smallest_cell: int | None = key("No smaller count is shown, or can be worked out from totals.", ge=2)
+    smallest_cell: int | None = key(
+        "No smaller count is shown, or can be worked out from totals. Models' estimates are not altered.", ge=2
+    )
     figures: FigureSpec = key("Their font, width and colour.", FigureSpec())
     exports: Annotated[tuple[Literal["word", "latex", "excel", "figures"], ...], BeforeValidator(as_many)] = key(
         "What is written beside the HTML report. `[]` turns all of it off.", ("word", "latex", "excel", "figures")

@@ -84,12 +84,14 @@ def _gradients(coefficients: Array, replicates: Array, weighted: tuple[Piece, Ar
     piece, weights = weighted
     own, rows = coefficients[:, piece.active][..., piece.run.columns].swapaxes(0, 1), piece.rows
     gradients = np.zeros((len(replicates), piece.model.fixed_size))
-    for chunk in chunks(0, len(replicates), max(1, _CELLS // piece.matrix.shape[1])):
-        eta = own[:, chunk] @ piece.matrix
+    # A few rows and all the replicates at a time, so that each product is of two matrices that stay in the cache.
+    for chunk in chunks(0, piece.matrix.shape[1], max(64, _CELLS // len(replicates))):
+        matrix, response = piece.matrix[:, chunk], None if piece.response is None else piece.response[chunk]
+        eta = own @ matrix
         with np.errstate(all="ignore"):
-            eta = eta if rows.offset is None else eta + rows.offset[piece.active, None, piece.span]
-            score = piece.model.family.score(eta, piece.code, piece.response)
+            eta = eta if rows.offset is None else eta + rows.offset[:, piece.span][piece.active, None, chunk]
+            score = piece.model.family.score(eta, piece.code, response)
             for block in piece.blocks:
-                by_row = along(score, block.towards) * weights[replicates[chunk]]
-                gradients[chunk, block.parameters] += by_row @ piece.matrix[block.columns].T
+                by_row = along(score, block.towards) * weights[replicates, chunk]
+                gradients[:, block.parameters] += by_row @ matrix[block.columns].T
     return gradients

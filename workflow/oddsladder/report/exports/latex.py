@@ -25,7 +25,7 @@ _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}", '"': r"\textquotedbl{}", "[": "{[}",
     "]": "{]}", "*": "{*}", "-": "-{}", "−": "$-$", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$",
-    "±": r"$\pm$", "²": "$^2$", "†": r"\dag{}", "‡": r"\ddag{}",
+    "∞": r"$\infty$", "±": r"$\pm$", "²": "$^2$", "†": r"\dag{}", "‡": r"\ddag{}",
 }  # fmt: skip
 _LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 

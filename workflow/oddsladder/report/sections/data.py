@@ -36,7 +36,7 @@ def data_section(results: Results, outcome: str) -> Section:
         text = (
             f"No count under {smallest} is shown. Rare levels are joined to a neighbour in tables of counts, further "
             "cells are hidden where totals would give one away, and sample sizes other than the main one are "
-            "rounded."
+            "rounded. Models' estimates are not altered."
         )
         return Section("data", "Data", [Paragraph(text, "note"), *blocks])
     return Section("data", "Data", blocks + folded("Codebook", [codebook_table(results), *recode_tables(results)]))

@@ -13,7 +13,15 @@ from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import Row
 from oddsladder.spec.report_keys import TableSpec
 
-_FOOTER = {"n": "n", "cases": "Cases", "clusters": "Clusters", "loglik": "Log likelihood", "aic": "AIC", "bic": "BIC"}
+_FOOTER = {
+    "n": "n",
+    "cases": "Cases",
+    "sets": "Matched sets",
+    "clusters": "Clusters",
+    "loglik": "Log likelihood",
+    "aic": "AIC",
+    "bic": "BIC",
+}
 _FOOTER |= {"pseudo_r2": "Pseudo R²", "r2": "R²", "model_test": "Test of the slopes"}
 _DECIMALS = {"loglik": 2, "aic": 1, "bic": 1, "pseudo_r2": 3, "r2": 3}
 
@@ -89,6 +97,7 @@ class _Layout:
         if shown == "p_value":
             return number_cell(row[shown], numbers.p_value(row[shown]))
         value = row["estimate" if shown == "ratio" and not as_ratio else shown]
+        value = value * row["ratio"] if shown == "std_error" and as_ratio and value else value
         return number_cell(value, numbers.fixed(value, 2 if shown == "statistic" else self.digits))
 
     def _cells(self, column: _Column, key: tuple[str, str, str]) -> list[Cell]:
@@ -152,6 +161,8 @@ class _Layout:
             if term["term"] in shown and term["reference"] is not None
         }
         yield from [f"Reference levels: {'; '.join(references)}."] if references else []
+        if {"ratio", "std_error"} <= set(self.spec.show):
+            yield "A ratio's standard error is its own, by the delta method."
         if "ratio" in self.spec.show and any(
             row["ratio"] is None for column in self.columns for row in column.rows.values()
         ):

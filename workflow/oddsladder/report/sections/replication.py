@@ -52,7 +52,7 @@ def replication_section(results: Results) -> list[Section]:
 
 def _ours(row: Row) -> Cell:
     """With one digit more than the paper has."""
-    if row["ours"] is None or isinstance(row["ours"], numbers.About) or row["ours"] % 1 == 0:
+    if row["ours"] is None or row["ours"] % 1 == 0:
         return Cell(numbers.count(row["ours"]), value=row["ours"])
     decimals = sum(map(str.isdigit, row["value"].replace(",", ".").rpartition(".")[2])) + 1
     text = (
