@@ -102,6 +102,13 @@ def test_a_row_that_no_model_has_is_refused(tmp_path):
     assert "'xx' is not a term" in command(start(tmp_path, analysis), "check", "analysis.yaml", status=2)
 
 
+def test_table_one_by_an_identifier_is_refused(tmp_path):
+    start(
+        tmp_path, SMALL.replace("exports: []", "describe_by: who"), people().assign(who=[f"p{at}" for at in range(600)])
+    )
+    assert "limit of" in command(tmp_path, "check", "analysis.yaml", status=2)
+
+
 def test_table_one_by_any_variable(page):
     rows, sizes = download(page, "The sample, by g"), people(2_000)["g"].value_counts().sort_index()
     assert rows[1][1:4] == ["a", "b", "c"] and [each.split()[0] for each in rows[2][1:4]] == [*map(str, sizes)]

@@ -70,6 +70,7 @@ def test_the_report_and_the_bundle(tmp_path, by):
         counts = pd.read_csv(io.StringIO(files[name])).filter(regex="^(count|count_in_sample|dropped|n|missing)$")
         assert not counts.isin([1, 2, 3, 4]).any(axis=None), name
 
+    assert "counts.csv" not in files["results/analysis/manifest.json"] and "too few rows, and is withheld" in text
     assert "missing x,,597" in files["results/analysis/data/sample.csv"]
 
     def table(name, query, rows, columns):

@@ -21,7 +21,7 @@ from oddsladder.report.build import build_body, build_document
 from oddsladder.report.document import Figure, Table, find
 from oddsladder.report.exports.spreadsheet import as_csv
 from oddsladder.report.screened import as_shared
-from oddsladder.results.files import partial_path
+from oddsladder.results.files import json_bytes, partial_path
 
 Entry = tuple[str, bytes | Path]
 _OURS = ("check", "tables", "results", "reports", "readme.md", "requirements.txt", "check.r", "check.do")
@@ -114,7 +114,9 @@ def _entries(request: Request, with_data: bool) -> Iterator[Entry]:
     own: Iterator[Entry] = ((name, results.folder / name) for name in sorted(results.current))
     for name, content in own if with_data else shareable_files(as_shared(results, analysis.report.smallest_cell)):
         yield f"{layout.results}/{name}", content
-    yield f"{layout.results}/manifest.json", results.folder / "manifest.json"
+    # A hidden count could be found by trying values until a file has its recorded hash.
+    recorded = {**manifest, "results": {}} if analysis.report.smallest_cell else manifest
+    yield f"{layout.results}/manifest.json", json_bytes(recorded)
     for name in (layout.report, *map(layout.export, analysis.report.exports)):
         path = layout.root / name
         ours = (

@@ -14,6 +14,8 @@ from oddsladder.results.files import sha256
 from oddsladder.results.folder import Results, files_read, grouped
 from oddsladder.results.tables import Row, rows_in_data
 from oddsladder.results.verdicts import lead_test
+from oddsladder.spec.design_keys import Impute
+from oddsladder.spec.report_keys import ReportSpec
 
 
 def _open(folder: Path) -> tuple[Row, Results]:
@@ -74,6 +76,13 @@ def _own_keys(manifest: Row, model: str) -> Row:
     return {key: value for key, value in analysis["models"][model].items() if value != analysis.get(key, ())}
 
 
+def _with_later_keys(manifest: Row) -> Row:
+    """A key that an earlier version did not have is no change, while it stands at its default."""
+    later = {"impute": Impute(times=0).model_dump(), "report": ReportSpec().model_dump(mode="json")}
+    own = {key: defaults | manifest["analysis"].get(key, {}) for key, defaults in later.items()}
+    return manifest | {"analysis": manifest["analysis"] | own}
+
+
 def _inputs(first: Row, second: Row) -> Iterator[str]:
     before, now = ([(each["file"], each["sha256"]) for each in files_read(manifest)] for manifest in (first, second))
     if sorted(sha for _, sha in before) != sorted(sha for _, sha in now):
@@ -82,6 +91,7 @@ def _inputs(first: Row, second: Row) -> Iterator[str]:
             for ours, theirs in ((before, now), (now, before))
         )
         yield "data: " + " -> ".join(listing(files or ["none"], 50) for files in own)
+    first, second = map(_with_later_keys, (first, second))
     for key in [key for key in first["analysis"] | second["analysis"] if key not in ("name", "models")]:
         yield from _changed_keys(first["analysis"].get(key), second["analysis"].get(key), key)
     for name in filter(second["analysis"]["models"].__contains__, first["analysis"]["models"]):

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from oddsladder.core import threads
+from oddsladder.core import limits, threads
 from oddsladder.core.errors import OfModel, Problems, Refusal, suggestion
 from oddsladder.core.markers import ALPHA, CUT, INTERCEPT
 from oddsladder.data import roles
@@ -81,6 +81,10 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
         for name in getattr(analysis, key):
             if name not in known:
                 problems.add(f"{key}: '{name}' is not a predictor of any model.{suggestion(name, sorted(known))}")
+    if (by := analysis.report.describe_by) and len(
+        imported[SHARED].sample.variables[by].levels
+    ) > limits.OUTCOME_LEVELS:
+        problems.add(f"report.describe_by: '{by}' has more than the limit of {limits.OUTCOME_LEVELS} levels.")
     for table in analysis.report.tables:
         if unfitted := [name for name in table.models if name not in models]:
             problems.add(f"report.tables: the outcome has two levels, so '{unfitted[0]}' is not fitted.")

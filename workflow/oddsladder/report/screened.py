@@ -138,8 +138,10 @@ class Screened(Results):
 
     def _variant(self, variant: Row) -> Row:
         refused = {model: _screened_words(text) for model, text in variant["refused"].items()}
-        models = variant["models"] if variant["rows"] >= self.smallest_cell else []
-        return variant | {"rows": self._size(variant["rows"]), "refused": refused if models else {}, "models": models}
+        own: Row = {"rows": self._size(variant["rows"]), "refused": refused}
+        if variant["rows"] < self.smallest_cell:
+            own |= {"models": [], "refused": dict.fromkeys(self.models, "it has too few rows, and is withheld.")}
+        return variant | own
 
     def _fit(self, fit: Row) -> Row:
         is_main = fit["n"] == self.size

@@ -36,7 +36,7 @@ _LIMITS = {
     "Data files": limits.FILES,
     "Models": limits.MODELS,
     "Variants: subgroups, further outcomes and sensitivity analyses together": limits.VARIANTS,
-    "Levels of a categorical outcome, or alternatives": limits.OUTCOME_LEVELS,
+    "Levels of a categorical outcome or of `describe_by`, or alternatives": limits.OUTCOME_LEVELS,
     "Design columns in a model": limits.DESIGN_COLUMNS,
     "Parameters in a model": limits.PARAMETERS,
     "Grouping columns under `random`": limits.RANDOM_LEVELS,
