@@ -9,6 +9,7 @@ import subprocess
 
 import docx
 import numpy as np
+import openpyxl
 import pytest
 from pytest import approx
 
@@ -152,6 +153,18 @@ def test_a_copied_table_keeps_its_cells(page, tmp_path):
     lines = text.strip().split("\n")
     assert len(lines) == rows
     assert all(re.fullmatch(r"\d\.\d+\s\(\d\.\d+ to \d\.\d+\)", cell) for cell in lines[2].split("\t")[1:]), lines
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_a_spreadsheet_reads_a_tables_markup(page, tmp_path):
+    table = next(each for each in re.findall(r"<table.*?</table>", page, re.DOTALL) if "Intercept (log odds)" in each)
+    (tmp_path / "table.html").write_text(f'<html><meta charset="utf-8"><body>{table}</body></html>', encoding="utf-8")
+    office = ["soffice", f"-env:UserInstallation={tmp_path.as_uri()}", "--headless", "--infilter=HTML (StarCalc)"]
+    subprocess.run([*office, "--convert-to", "xlsx", "table.html"], cwd=tmp_path, check=True, timeout=200)
+    rows = list(openpyxl.load_workbook(tmp_path / "table.xlsx").active.values)
+    assert len(rows) == table.count("<tr") and all(
+        re.fullmatch(r"[\d.]+ \([\d.]+ to [\d.]+\)", cell) for cell in rows[2][1:]
+    )
 
 
 @pytest.mark.parametrize("width", [390, 1280])
