@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from oddsladder.commands.restoring import stored_fit
 from oddsladder.commands.run import run_workflow
-from oddsladder.commands.stored import current_results, read_manifest
+from oddsladder.commands.stored import check_is_new, current_results, read_manifest
 from oddsladder.core import threads
 from oddsladder.core.errors import Refusal
 from oddsladder.pipeline.layout import Layout
@@ -31,8 +31,7 @@ def main(options: Namespace) -> int:
     file = options.file.absolute()
     request = open_request(file, file.parent.resolve())
     output = options.output or Path(f"{request.analysis.name}.zip")
-    if output.exists():
-        raise Refusal(f"{output} exists already, and is not overwritten. Choose another --output.")
+    check_is_new(output)
     if options.with_data and request.analysis.report.smallest_cell:
         raise Refusal(
             "--with-data would hand over the rows that `report.smallest_cell` protects. Leave one of them out."

@@ -82,10 +82,10 @@ def _pairs(old: View, new: View, table: str) -> Iterator[tuple[str, Row | None, 
     before, now = (
         {key: rows[0] for key, rows in grouped(view.table(table), *_KEYS[table]).items()} for view in (old, new)
     )
-    said = set()
+    said, by_equation = set(), {key[:2] for key in before | now if key[2] and table == "coefficients"}
     for key in before | now:
         rows = [each.get(key) or each.get((*key[:2], "")) for each in (before, now)]
-        if not key[2] and any(other[:2] == key[:2] and other[2] for other in before | now if table == "coefficients"):
+        if not key[2] and key[:2] in by_equation:
             continue
         is_parallel = all(row is None or row.get("slope") == "parallel" or not row["equation"] for row in rows)
         places = () if is_parallel and table == "coefficients" else (part and f"[{part}]" for part in key[2:])
@@ -129,7 +129,8 @@ def conclusion_changes(old: Results, new: Results, outcomes: list[str]) -> Itera
 def _variant_changes(old: View, new: View) -> Iterator[str]:
     """Of the directions that the findings quote from sensitivity analyses and other outcomes."""
     before = {each["name"]: Compared(old, each) for each in old.results.variants if each["kind"] != "subgroup"}
-    shared = [quantity for quantity in quantities_of(new) if quantity in quantities_of(old)]
+    earlier = quantities_of(old)
+    shared = [quantity for quantity in quantities_of(new) if quantity in earlier]
     for variant in [each for each in new.results.variants if each["name"] in before]:
         for quantity in shared:
             ways = [each.direction(quantity) for each in (before[variant["name"]], Compared(new, variant))]

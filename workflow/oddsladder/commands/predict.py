@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from oddsladder.commands.restoring import stored_fit
-from oddsladder.commands.stored import current_results
+from oddsladder.commands.stored import check_is_new, current_results
 from oddsladder.core import threads
 from oddsladder.core.errors import Refusal, listing
 from oddsladder.data.dataset import for_new_rows
@@ -20,8 +20,8 @@ from oddsladder.spec.validation import validate
 
 
 def main(options: Namespace) -> int:
-    if options.output and options.output.exists():
-        raise Refusal(f"{options.output} exists already, and is not overwritten. Choose another --output.")
+    if options.output:
+        check_is_new(options.output)
     analysis, results = current_results(options.file.absolute())
     chosen = main_choice(results, analysis.outcome)
     model = options.model or (chosen[0]["model"] if chosen else "")

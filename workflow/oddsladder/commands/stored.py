@@ -62,6 +62,11 @@ def current_results(file: Path) -> tuple[Analysis, Results]:
     return changed(analysis, manifest.get("resolved", {})), Results(folder, models, manifest["results"])
 
 
+def check_is_new(output: Path) -> None:
+    if output.exists():
+        raise Refusal(f"{output} exists already, and is not overwritten. Choose another --output.")
+
+
 def kind_of_table(file: Path) -> str:
     return "bootstrap" if file.stem.isdigit() else file.stem
 

@@ -62,7 +62,7 @@ def summarise(fitted: Fits) -> Row:
         "alternative": spec.alternative,
         "outcomes": list(model.labels),
         "levels": list(model.levels),
-        "base": _base(model),
+        "base": base_level(model),
         "above": _above(model),
         "zeros": spec.zeros,
         "prior": spec.prior,
@@ -129,7 +129,7 @@ def _sets(model: Model) -> int | None:
     return len(first) if frequency is None else round(frequency[model.rows.order[first]].sum())
 
 
-def _base(model: Model) -> str | None:
+def base_level(model: Model) -> str | None:
     if model.spec.kind.outcome != "nominal":
         return None
     return next(label for label in model.labels if label not in [model.equations[index].label for index in model.main])
@@ -244,7 +244,7 @@ def _form(model: Model, solution: Solution) -> Row:
         parts |= {f"variance {name} {model.columns[column].written}" for _, column in grouping.effects}
     tied = set()
     for slope in model.slopes if spec.exclude else ():
-        zeros = [str(_base(model)), *(each.label for each in model.equations if slope not in each.columns)]
+        zeros = [str(base_level(model)), *(each.label for each in model.equations if slope not in each.columns)]
         tied |= {f"{model.columns[slope].written}: {a} = {b}" for a, b in combinations(sorted(zeros), 2)}
     # Restricted likelihoods are of the residuals, so they compare only between equal fixed parts.
     response = [family.predicts, *model.labels]

@@ -11,6 +11,7 @@ from oddsladder.core.arrays import Array
 from oddsladder.core.markers import OFFERED
 from oddsladder.engine.model import Model
 from oddsladder.inference.coefficients import far_scale_means, shown_places
+from oddsladder.inference.summary import base_level
 from oddsladder.inference.variance.pooling import Fits
 from oddsladder.results.tables import Row
 
@@ -37,9 +38,13 @@ def why_none(fit: Fits) -> str:
 
 def _errors(model: Model) -> str:
     spec = model.design.spec
-    if spec.is_survey or model.design.is_jackknifed or (spec.is_sandwich and spec.frequency):
-        return "survey" if spec.is_survey else "jackknife" if model.design.is_jackknifed else "weighted sandwich"
-    return "cluster" if spec.is_sandwich else "model"
+    if spec.is_survey:
+        return "survey"
+    if model.design.is_jackknifed:
+        return "jackknife"
+    if not spec.is_sandwich:
+        return "model"
+    return "weighted sandwich" if spec.frequency else "cluster"
 
 
 def counterpart(fit: Fits) -> Counterpart:
@@ -61,15 +66,13 @@ def counterpart(fit: Fits) -> Counterpart:
     for number, level in enumerate(model.random.levels if model.random else (), 1):
         columns |= {} if spec.kind.has_cases else {f"g{number}": level.groups}
         random.append(f"({' + '.join(dict.fromkeys(f'x{at}' if at else '1' for _, at in level.effects))} | g{number})")
-    base = [
-        at for at, label in enumerate(model.labels) if label not in [model.equations[each].label for each in model.main]
-    ]
+    base = base_level(model)
     facts = {"family": spec.family, "link": spec.link, "zeros": spec.zeros or "", "method": spec.method}
     own = {
         "errors": _errors(model),
         "random": " + ".join(random),
         "points": fit.solution.points or 0,
-        "base": base[0] if base else 0,
+        "base": 0 if base is None else model.labels.index(base),
     }
     return Counterpart(
         facts | own | {"is_matched": spec.is_matched, "is_weighted": design.weights is not None},

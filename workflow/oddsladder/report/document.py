@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, TypeVar
 
@@ -55,6 +56,7 @@ class Table:
             column += cell.span
         yield from ((at, Cell()) for at in range(column, self.width))
 
+    @cached_property
     def column_needs(self) -> list[float]:
         """In characters. Labels and headings may wrap; a number or an interval may not."""
         needs = [4.0] * self.width
@@ -72,12 +74,12 @@ class Table:
         return [need + 2 for need in needs]
 
     def column_shares(self) -> list[float]:
-        needs = self.column_needs()
+        needs = self.column_needs
         return [need / sum(needs) for need in needs]
 
     def panels(self, most: float) -> "list[Table]":
         """Its columns in as few runs of that many characters as will do, each beside the labels."""
-        needs = self.column_needs()
+        needs = self.column_needs
         count = math.ceil(sum(needs[1:]) / (most - needs[0]))
         while count < self.width - 1 and any(
             needs[0] + sum(needs[start:stop]) > most for start, stop in self._runs(count)

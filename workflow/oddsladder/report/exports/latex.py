@@ -90,7 +90,7 @@ def _table(table: Table) -> str:
         _column(share, "raggedright" if at in table.text_columns else "raggedleft") for at, share in enumerate(shares)
     )
     head = [r"\toprule", *rows(table.header), r"\midrule"]
-    need = sum(table.column_needs())
+    need = sum(table.column_needs)
     size = r"\small" if need <= 100 else r"\footnotesize" if need <= 112 else r"\scriptsize"
     notes = escape(table.footnote)
     return "\n".join(

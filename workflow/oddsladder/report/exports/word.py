@@ -4,7 +4,7 @@ import datetime
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -78,7 +78,6 @@ def _size(points: float) -> str:
 _INTERVAL = re.compile(r"(?<=\d) to (?=[\d−])")
 _BOLD, _ITALIC, _MONOSPACE = "<w:b/>", "<w:i/>", '<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/>'
 _KEEP = "<w:keepNext/>"
-_FOLDED = 9  # as a depth
 
 
 class _Writer:
@@ -101,7 +100,7 @@ class _Writer:
                     )
                     self.blocks(block.blocks, depth + 1)
                 case Details():
-                    self.blocks(block.blocks if depth == _FOLDED else [], depth)
+                    pass  # it goes in the supplement
                 case Pointer() if block.tables:
                     named = ", ".join(f"Table {number} ({what})" for what, number in block.tables.items())
                     self.paragraph(_run(f"See {named}.", _size(9)))
@@ -131,7 +130,7 @@ class _Writer:
             self.paragraph(_run(section.title), "Heading2")
             for details in own:
                 self.paragraph(_run(details.summary), "Heading3")
-                self.blocks([details], _FOLDED)
+                self.blocks(_unfolded(details), 4)
 
     def markdown(self, text: str) -> None:
         lists: list[str] = []
@@ -165,7 +164,7 @@ class _Writer:
             _KEEP + '<w:spacing w:before="200" w:after="60"/>',
         )
         widths = [round(share * _TWIPS) for share in table.column_shares()]
-        points = min(9, max(7.5, int(2 * _PAGE_WIDTH / (_DIGIT * sum(table.column_needs()))) / 2))
+        points = min(9, max(7.5, int(2 * _PAGE_WIDTH / (_DIGIT * sum(table.column_needs))) / 2))
         rows = [_row(table, row, widths, points, position) for position, row in enumerate(table.header + table.lines)]
         rules = "".join(f'<w:{side} w:val="single" w:sz="8"/>' for side in ("top", "bottom"))
         margins = "".join(f'<w:{side} w:w="45" w:type="dxa"/>' for side in ("left", "right"))
@@ -181,6 +180,11 @@ class _Writer:
         self.paragraph(
             _run(table.footnote, _size(8)), layout='<w:spacing w:before="60" w:line="240" w:lineRule="auto"/>'
         )
+
+
+def _unfolded(details: Details) -> Iterator[Block]:
+    for block in details.blocks:
+        yield from _unfolded(block) if isinstance(block, Details) else [block]
 
 
 def _inline(tokens: Iterable[Any]) -> str:
