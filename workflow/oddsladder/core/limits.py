@@ -19,3 +19,6 @@ IMPUTED_LEVELS = 30
 CROSSED_EFFECTS = 5_000
 BOOTSTRAP_REPLICATES = 10_000
 PRINTED_NUMBERS = 10_000
+
+# Past so many outcomes a report shows some, and an attribute has a curve for its own alternative alone.
+MANY_OUTCOMES = 20

@@ -19,7 +19,7 @@ def available_cores() -> int:
 
 @cache
 def _controller() -> Any:
-    import numpy  # noqa: F401  (loads the BLAS that is to be limited)
+    import scipy.linalg  # noqa: F401  (loads its BLAS and NumPy's, which are to be limited)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

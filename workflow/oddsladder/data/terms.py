@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations, pairwise
 
 from oddsladder.core.errors import Refusal
@@ -51,7 +52,7 @@ class Term:
         """Equal for a:b and b:a."""
         return frozenset(self.factors)
 
-    @property
+    @cached_property
     def variables(self) -> list[str]:
         return list(dict.fromkeys(name for factor in self.factors for name in factor.variables))
 

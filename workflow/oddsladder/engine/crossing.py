@@ -21,6 +21,8 @@ def mark_crossing(model: Model, solution: Solution) -> Solution:
     if not solution.exists or not model.free or not model.family.can_cross:
         return solution
     gaps, rows, count = np.diff(model.coefficient_matrix(solution.theta), axis=0), model.rows, 0.0
+    if np.maximum(*(gaps * ends for ends in rows.extremes)).sum(axis=1).max() < -_SLACK:
+        return solution  # not even at the corners of the box that holds the rows
     for run in rows.runs:
         crosses = (gaps[:, run.columns] @ run.matrix).max(axis=0) > 0
         count += (

@@ -80,7 +80,7 @@ class Family(ABC):
 
     @property
     def likelihood(self) -> "type[Likelihood] | None":
-        """Where it is not a sum over rows."""
+        """Where it is not a sum over rows, or has a quicker form."""
         return None
 
     @property
@@ -129,6 +129,10 @@ class Family(ABC):
     @abstractmethod
     def predict(self, eta: Array) -> tuple[Array, Array]:
         """Values (values, rows), and their slopes (len(slope_pattern), rows). `eta` holds every index."""
+
+    def values(self, eta: Array) -> Array:
+        """Those of `predict` alone."""
+        return self.predict(eta)[0]
 
     @property
     @abstractmethod

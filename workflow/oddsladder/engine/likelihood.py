@@ -1,27 +1,25 @@
 """The log likelihood of any family, with its exact gradient and information."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import groupby
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from oddsladder.core import threads
 from oddsladder.core.arrays import Array, chunks
-from oddsladder.engine.family import Derivatives, Direction, along, direction
-from oddsladder.engine.model import Block, Model
+from oddsladder.engine.family import Derivatives, Direction, Information, along
+from oddsladder.engine.model import ActiveBlock, Model
 from oddsladder.engine.newton import Point
 from oddsladder.engine.rows import Rows, Run
 
-_CHUNKS_PER_TASK = 4
-
-
-@dataclass(frozen=True)
-class ActiveBlock:
-    towards: Direction
-    columns: Array | slice
-    parameters: Array
+_CHUNKS_PER_TASK, _THREADED_ROWS, _SYMMETRIC_COLUMNS = 4, 50_000, 12
+# What stands for a point's information: minus the Hessian, the sum of the rows' scores' outer products, or nothing.
+Curvature = Literal["observed", "outer", None]
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,23 @@ class Piece:
     def add_gradient(self, gradient: Array, score: list[Array]) -> None:
         """From derivatives by the indices to derivatives by the parameters, summed over rows."""
         for block in self.blocks:
-            gradient[block.parameters] += self.matrix[block.columns] @ self.weighted(along(score, block.towards))
+            by_row = self.weighted(along(score, block.towards))
+            if isinstance(block.columns, slice) or 4 * len(block.columns) < len(self.matrix):
+                gradient[block.parameters] += self.matrix[block.columns] @ by_row
+            else:  # copying so many columns would cost more than using them all
+                gradient[block.parameters] += (self.matrix @ by_row)[block.columns]
+
+    def add_information(self, upper: Array, information: Information) -> None:
+        """Half of it: the whole is `upper` and its transpose."""
+        parts: dict[object, Array] = {}
+        for key, block in zip(keys := [_named(block.columns) for block in self.blocks], self.blocks, strict=True):
+            if key not in parts:
+                parts[key] = self.matrix[block.columns]
+        for first, left in enumerate(self.blocks):
+            for second, right in enumerate(self.blocks[first:], first):
+                if (weight := information(left.towards, right.towards)) is not None:
+                    cross = weighted_cross(parts[keys[first]], self.weighted(weight), parts[keys[second]])
+                    upper[left.parameters[:, None], right.parameters] += cross / 2 if first == second else cross
 
     def row_scores(self, score: list[Array]) -> Array:
         """The same for each row, unweighted: (parameters, rows)."""
@@ -81,28 +95,24 @@ def pieces(model: Model, rows: Rows) -> list[Piece]:
     found = []
     for code, runs in groupby(rows.runs, key=lambda run: run.code):
         active = model.family.active(code)
-        acting = [(towards, block) for block in model.blocks if (towards := direction(block.loading[active]))]
-        whole = [ActiveBlock(towards, _as_slice(block.columns), block.parameters) for towards, block in acting]
+        whole = model.acting_on(active)
         for run in runs:
-            blocks = whole if isinstance(run.columns, slice) else _narrowed(acting, run.columns, len(rows.matrix))
+            blocks = whole if isinstance(run.columns, slice) else _narrowed(whole, run.columns, len(rows.matrix))
             found.append(Piece(model, rows, run, active, blocks))
     return found
 
 
-def _narrowed(acting: list[tuple[Direction, Block]], used: Array, width: int) -> list[ActiveBlock]:
+def _narrowed(blocks: list[ActiveBlock], used: Array, width: int) -> list[ActiveBlock]:
     position = np.full(width, -1)
     position[used] = np.arange(len(used))
-    places = [(towards, position[block.columns], block.parameters) for towards, block in acting]
+    places = [(block, position[block.columns]) for block in blocks]
     return [
-        ActiveBlock(towards, own[own >= 0], parameters[own >= 0])
-        for towards, own, parameters in places
-        if own.max() >= 0
+        ActiveBlock(block.towards, own[own >= 0], block.parameters[own >= 0]) for block, own in places if own.max() >= 0
     ]
 
 
-def _as_slice(columns: Array) -> Array | slice:
-    """A slice is a view; a list of positions makes a copy."""
-    return slice(int(columns[0]), int(columns[-1]) + 1) if (np.diff(columns) == 1).all() else columns
+def _named(columns: Array | slice) -> object:
+    return (columns.start, columns.stop) if isinstance(columns, slice) else columns.tobytes()
 
 
 class Likelihood:
@@ -113,35 +123,31 @@ class Likelihood:
     def pieces(self) -> list[Piece]:
         return pieces(self.model, self.rows)
 
-    def evaluate(self, theta: Array) -> Point:
-        coefficients = self.model.coefficient_matrix(theta)
-        # The tasks do not depend on the number of cores, so neither does the order of the sums.
-        size = max(_CHUNKS_PER_TASK, len(self.pieces) // 16)
-        tasks = [self.pieces[span] for span in chunks(0, len(self.pieces), size)]
-        parts = threads.ordered_map(
-            lambda task: self._total(task, coefficients), tasks, 2 if len(self.rows) > 50_000 else 99
-        )
-        value, gradient, upper = (sum(part[item] for part in parts) for item in range(3))
-        return Point(float(value), np.asarray(gradient), np.asarray(upper + np.transpose(upper)))
+    def evaluate(self, theta: Array, curvature: Curvature = "observed") -> Point:
+        return self.summed(self.pieces, partial(_add_piece, self.model.coefficient_matrix(theta), curvature), curvature)
 
-    def _total(self, task: list[Piece], coefficients: Array) -> tuple[Array, Array, Array]:
+    def summed(
+        self, parts: list[Part], add: Callable[[Part, Array, Array | None], float], curvature: Curvature
+    ) -> Point:
+        """`add` gives a part's log likelihood, and adds to the gradient and to half of any information."""
         size = self.model.fixed_size
-        value, gradient, upper = np.zeros(()), np.zeros(size), np.zeros((size, size))
-        with np.errstate(all="ignore"):
-            for piece in task:
-                found = piece.derivatives(piece.indices(coefficients))
-                value = value + piece.weighted(found.loglik).sum()
-                if not np.isfinite(value):
-                    break
-                piece.add_gradient(gradient, found.score)
-                parts = [piece.matrix[block.columns] for block in piece.blocks]
-                for first, left in enumerate(piece.blocks):
-                    for second, right in enumerate(piece.blocks[first:], first):
-                        weight = found.information(left.towards, right.towards)
-                        if weight is not None:
-                            cross = _cross(parts[first], piece.weighted(weight), parts[second])
-                            upper[left.parameters[:, None], right.parameters] += cross / 2 if first == second else cross
-        return value, gradient, upper
+
+        def total(task: slice) -> Point:
+            value, gradient, upper = 0.0, np.zeros(size), np.zeros((size, size)) if curvature else None
+            with np.errstate(all="ignore"):
+                for part in parts[task]:
+                    if not math.isfinite(value := value + add(part, gradient, upper)):
+                        break
+            return Point(value, gradient, upper)
+
+        # The tasks do not depend on the number of cores, so neither does the order of the sums.
+        most = 1 if len(self.rows) <= _THREADED_ROWS else 16 if size < 500 else 4  # each holds a matrix of its own
+        tasks = list(chunks(0, len(parts), max(_CHUNKS_PER_TASK, len(parts) // most)))
+        first, *others = threads.ordered_map(total, tasks)
+        found = sum(others, first)
+        return (
+            found if found.information is None else replace(found, information=found.information + found.information.T)
+        )
 
     def scores(self, theta: Array) -> Iterator[tuple[Array, Array]]:
         """Each row's score, in the form that a design's variance takes."""
@@ -165,5 +171,26 @@ def likelihood_of(model: Model, rows: Rows | None = None) -> Likelihood:
     return (model.family.likelihood or Likelihood)(model, rows)
 
 
-def _cross(left: Array, weight: Array, right: Array) -> Array:
+def _add_piece(coefficients: Array, curvature: Curvature, piece: Piece, gradient: Array, upper: Array | None) -> float:
+    found = piece.derivatives(piece.indices(coefficients))
+    piece.add_gradient(gradient, found.score)
+    if upper is not None:
+        piece.add_information(upper, found.information if curvature == "observed" else _outer(found.score))
+    return float(piece.weighted(found.loglik).sum())
+
+
+def _outer(score: list[Array]) -> Information:
+    def information(left: Direction, right: Direction) -> Array:
+        return along(score, left) * along(score, right)
+
+    return information
+
+
+def weighted_cross(left: Array, weight: Array, right: Array) -> Array:
+    """left diag(weight) right'. A matrix times its own transpose takes half the work."""
+    if left is right and len(left) >= _SYMMETRIC_COLUMNS:
+        is_positive = weight.min() >= 0
+        if is_positive or weight.max() <= 0:
+            root = left * np.sqrt(np.abs(weight))
+            return root @ root.T if is_positive else -(root @ root.T)
     return np.asarray((left * weight) @ right.T if len(left) <= len(right) else left @ (right * weight).T)

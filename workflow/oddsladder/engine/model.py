@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from oddsladder.data.evaluate import Values
 from oddsladder.data.sample import Sample
 from oddsladder.data.variable import Variable
 from oddsladder.engine.columns import Column, Encoder
-from oddsladder.engine.family import Family
+from oddsladder.engine.embedding import Embedding
+from oddsladder.engine.family import Direction, Family, direction
 from oddsladder.engine.multilevel.structure import RandomStructure
 from oddsladder.engine.outcomes import Outcome
 from oddsladder.engine.rows import Rows
@@ -56,6 +57,22 @@ class Block:
     loading: Array
     columns: Array
     parameters: Array
+
+
+@dataclass(frozen=True)
+class ActiveBlock:
+    towards: Direction
+    columns: Array | slice
+    parameters: Array
+
+
+class Entries(NamedTuple):
+    """Each place where a parameter acts: it moves an index by `sizes` times a column."""
+
+    indices: Array
+    columns: Array
+    parameters: Array
+    sizes: Array
 
 
 @dataclass(frozen=True)
@@ -110,15 +127,48 @@ class Model:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        loadings: dict[tuple[int, int], Array] = {}
-        for index, equation in enumerate(self.equations):
+        owners: dict[tuple[int, int], tuple[int, ...]] = {}  # the equations of each (column, parameter)
+        for index, (equation, slots) in enumerate(zip(self.equations, self.slots.tolist(), strict=True)):
             for column in equation.columns:
-                key = (column, int(self.slots[index, column]))
-                loadings[key] = loadings.get(key, 0) + np.array(equation.loading)
+                owners[column, slots[column]] = (*owners.get((column, slots[column]), ()), index)
+        loadings = {own: tuple(self._loadings[list(own)].sum(axis=0).tolist()) for own in set(owners.values())}
         members: dict[tuple[float, ...], list[tuple[int, int]]] = {}
-        for key, loading in loadings.items():
-            members.setdefault(tuple(loading), []).append(key)
+        for key, own in owners.items():
+            members.setdefault(loadings[own], []).append(key)
         return [Block(np.array(loading), *np.array(sorted(keys)).T) for loading, keys in members.items()]
+
+    @cached_property
+    def _loadings(self) -> Array:
+        return np.array([equation.loading for equation in self.equations], dtype=float)
+
+    @cached_property
+    def block_loadings(self) -> Array:
+        return np.reshape([block.loading for block in self.blocks], (-1, self.family.indices))
+
+    @cached_property
+    def _acting(self) -> dict[tuple[int, ...], list[ActiveBlock]]:
+        return {}
+
+    def acting_on(self, indices: list[int]) -> list[ActiveBlock]:
+        """The blocks that move any of these indices."""
+        if (key := tuple(indices)) not in self._acting:
+            moving = np.flatnonzero(self.block_loadings[:, indices].any(axis=1))
+            self._acting[key] = [
+                ActiveBlock(direction(block.loading[indices]), _as_slice(block.columns), block.parameters)
+                for block in (self.blocks[at] for at in moving)
+            ]
+        return self._acting[key]
+
+    @cached_property
+    def entries(self) -> Entries:
+        places = [
+            (index, column, parameter, size)
+            for block in self.blocks
+            for index, size in direction(block.loading)
+            for column, parameter in zip(block.columns.tolist(), block.parameters.tolist(), strict=True)
+        ]
+        table = np.array(sorted(places), dtype=float).reshape(-1, 4).T
+        return Entries(table[0].astype(np.intp), table[1].astype(np.intp), table[2].astype(np.intp), table[3])
 
     @cached_property
     def units(self) -> Array:
@@ -132,10 +182,9 @@ class Model:
 
     def coefficient_matrix(self, theta: Array) -> Array:
         """(indices, columns): times the design matrix, it gives the indices."""
-        matrix = np.zeros((self.family.indices, len(self.columns)))
-        for block in self.blocks:
-            matrix[:, block.columns] += np.outer(block.loading, theta[block.parameters])
-        return matrix
+        (indices, columns, parameters, sizes), width = self.entries, len(self.columns)
+        cells = np.bincount(indices * width + columns, sizes * theta[parameters], self.family.indices * width)
+        return cells.reshape(-1, width).astype(float, copy=False)
 
     @cached_property
     def main(self) -> list[int]:
@@ -171,14 +220,18 @@ class Model:
     def without(self, role: str) -> Self:
         return self.keeping(np.array([[equation.role != role] * len(self.columns) for equation in self.equations]))
 
-    def embedding(self, inner: "Model") -> Array:
-        """The matrix that writes a nested model's parameters as this one's."""
-        matrix = np.zeros((self.size, inner.size))
-        is_shared = (self.slots >= 0) & (inner.slots >= 0)
-        matrix[self.slots[is_shared], inner.slots[is_shared]] = 1
+    def on(self, rows: Rows) -> Self:
+        """The same model on other rows. It keeps what has been worked out of its layout, which no row affects."""
+        other = replace(self, rows=rows)
+        vars(other).update(vars(self) | vars(other))
+        return other
+
+    def embedding(self, inner: "Model") -> Embedding:
+        sources, is_shared = np.full(self.size, -1), (self.slots >= 0) & (inner.slots >= 0)
+        sources[self.slots[is_shared]] = inner.slots[is_shared]
         if inner.random:
-            matrix[self.fixed_size :, inner.fixed_size :] = np.eye(inner.random.size)
-        return matrix
+            sources[self.fixed_size :] = np.arange(inner.fixed_size, inner.size)
+        return Embedding(sources, inner.size)
 
     def offset(self, values: Values) -> Array | None:
         return offset_of(self.spec, self.family, values)
@@ -190,3 +243,9 @@ def offset_of(spec: ModelSpec, family: Family, values: Values) -> Array | None:
     if spec.exposure is None:
         return None
     return np.outer(np.eye(family.indices)[0], np.log(np.asarray(values[spec.exposure], dtype=float)))
+
+
+def _as_slice(columns: Array) -> Array | slice:
+    """A slice is a view; a list of positions makes a copy."""
+    first, last = int(columns[0]), int(columns[-1])
+    return slice(first, last + 1) if columns.tolist() == list(range(first, last + 1)) else columns

@@ -1,10 +1,11 @@
 """Newton's method with step halving, and its quasi-Newton form where there is no exact information."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from oddsladder.core.arrays import Array
 
@@ -28,6 +29,7 @@ class Point:
 
 
 Objective = Callable[[Array], Point]
+Solver = Callable[[Array], Array]
 Constraints = Callable[[Array], Array]  # of rows a that must have a·theta >= 0, the worst that theta breaks
 
 
@@ -44,17 +46,30 @@ class Maximum:
 def _scaled(information: Array) -> tuple[Array, Array]:
     lengths = np.sqrt(np.abs(np.diag(information)))
     lengths[lengths == 0] = 1
-    return information / lengths / lengths[:, None], lengths
+    return information / np.outer(lengths, lengths), lengths
+
+
+def cholesky(matrix: Array, least: float = 0.0) -> Array | None:
+    """The lower factor of a symmetric matrix, if its diagonal is all above `least`."""
+    lower, failure = lapack.dpotrf(matrix.T, lower=True)
+    return None if failure or not lower.diagonal().min(initial=np.inf) > least else lower
+
+
+def solver(information: Array) -> Solver | None:
+    """Multiplies by the inverse, if the information is positive definite."""
+    scaled, lengths = _scaled(information)
+    if not len(scaled):
+        return np.positive
+    if (lower := cholesky(scaled, 1e-7)) is None:
+        return None
+    return lambda values: (lapack.dpotrs(lower, (values.T / lengths).T, lower=True)[0].T / lengths).T
 
 
 def newton_step(information: Array, gradient: Array) -> tuple[Array, bool]:
     """An ascent direction, and whether the information was positive definite."""
+    if solve := solver(information):
+        return solve(gradient), True
     scaled, lengths = _scaled(information)
-    try:
-        if np.diag(np.linalg.cholesky(scaled)).min(initial=1) > 1e-7:
-            return np.linalg.solve(scaled, gradient / lengths) / lengths, True
-    except np.linalg.LinAlgError:
-        pass
     values, vectors = np.linalg.eigh(scaled)
     return vectors @ (vectors.T @ (gradient / lengths) / np.maximum(np.abs(values), 1e-10)) / lengths, False
 
@@ -81,8 +96,36 @@ def _allowed_step(
 
 def inverse(information: Array) -> Array:
     scaled, lengths = _scaled(information)
-    result = np.linalg.inv(scaled) / lengths / lengths[:, None]
-    return np.asarray((result + result.T) / 2)
+    if len(scaled) and (lower := cholesky(scaled)) is not None:
+        half = lapack.dpotri(lower, lower=True, overwrite_c=True)[0]
+        half[np.diag_indices(len(half))] /= 2
+    else:
+        half = np.linalg.inv(scaled) / 2
+    return np.asarray((half + half.T) / np.outer(lengths, lengths))
+
+
+class Approach(NamedTuple):
+    theta: Array
+    value: float  # expected there
+    step: Array  # the one that led there
+    rise: float
+    rate: float  # of this step's length to the last one's
+
+
+def approach(objective: Objective, theta: Array, solve: Solver, last_rise: float) -> Iterator[Approach]:
+    """Newton's steps with the information of a point nearby, for as long as they shrink fast.
+
+    With many columns a gradient costs a small part of what the information does. `last_rise` is of the step to `theta`.
+    """
+    for _ in range(_MOST_ROUNDS):
+        if not (point := objective(theta)).is_finite:
+            return
+        step = solve(point.gradient)
+        rise = max(float(step @ point.gradient) / 2, 0.0)
+        if (rate := (rise / max(last_rise, 1e-20)) ** 0.5) > 0.5:
+            return
+        theta, last_rise = theta + step, rise
+        yield Approach(theta, point.value + rise, step, rise, rate)
 
 
 def maximise(

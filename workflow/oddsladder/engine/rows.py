@@ -10,6 +10,7 @@ import numpy as np
 from oddsladder.core.arrays import Array, chunks, rows_per_chunk
 
 MANY_COLUMNS = 40  # from here on it pays to skip the dummies that are zero throughout a run of rows
+_SHORTEST_RUN, _RUN_COST = 64, 2_000_000  # rows; and the interpreter's time on a run, in multiplications
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,36 @@ class Rows:
 
     @cached_property
     def runs(self) -> list[Run]:
-        runs, width = [], len(self.matrix)
-        for code, start, stop in self.segments:
-            for span in chunks(start, stop, rows_per_chunk(width)):
-                columns: Array | slice = slice(None)
-                if width >= MANY_COLUMNS and (is_used := self.matrix[:, span].any(axis=1)).mean() < 0.6:
-                    columns = np.flatnonzero(is_used)
-                runs.append(Run(code, span, columns, self.matrix[columns, span]))
+        size = rows_per_chunk(len(self.matrix))
+        spans = [(code, span) for code, start, stop in self.segments for span in chunks(start, stop, size)]
+        if len(self.matrix) < MANY_COLUMNS:
+            return [Run(code, span, slice(None), self.matrix[:, span]) for code, span in spans]
+        return [run for code, span in spans for run in self._sparse_runs(code, span)]
+
+    def _sparse_runs(self, code: int, span: slice) -> list[Run]:
+        """Halved for as long as that leaves out enough columns to pay for another run."""
+        starts = np.arange(0, span.stop - span.start, _SHORTEST_RUN)
+        is_used = np.logical_or.reduceat(self.matrix[:, span] != 0, starts, axis=1)
+
+        def split(low: int, high: int) -> tuple[float, list[tuple[int, int]]]:
+            cost = _RUN_COST + (high - low) * _SHORTEST_RUN * int(is_used[:, low:high].any(axis=1).sum()) ** 2
+            if high - low == 1 or cost < 2 * _RUN_COST:
+                return cost, [(low, high)]
+            (first, early), (second, late) = split(low, (low + high) // 2), split((low + high) // 2, high)
+            return (first + second, early + late) if first + second < 0.8 * cost else (cost, [(low, high)])
+
+        runs = []
+        for low, high in split(0, len(starts))[1]:
+            own = slice(span.start + low * _SHORTEST_RUN, min(span.start + high * _SHORTEST_RUN, span.stop))
+            used = is_used[:, low:high].any(axis=1)
+            columns = np.flatnonzero(used) if used.mean() < 0.6 else slice(None)
+            runs.append(Run(code, own, columns, self.matrix[columns, own]))
         return runs
+
+    @cached_property
+    def extremes(self) -> tuple[Array, Array]:
+        """Each column's least and greatest value."""
+        return self.matrix.min(axis=1), self.matrix.max(axis=1)
 
     @property
     def codes(self) -> Array:

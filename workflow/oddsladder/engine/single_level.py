@@ -9,7 +9,7 @@ from oddsladder.core.arrays import Array
 from oddsladder.engine import separation
 from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
-from oddsladder.engine.newton import Maximum, maximise
+from oddsladder.engine.newton import Maximum, cholesky, maximise
 from oddsladder.engine.objective import objective_of
 from oddsladder.engine.solution import Solution
 from oddsladder.results.reasons import Reason
@@ -24,7 +24,7 @@ def fit_single_level(model: Model, starts: list[Array], tolerance: float = 1e-7)
         return exact
     found = _climb(model, starts, tolerance)
     # Far along a separating direction the likelihood is flat to rounding, which looks like convergence.
-    if found.ending != "converged" or np.linalg.eigvalsh(found.information).min() < _FLAT:
+    if found.ending != "converged" or cholesky(found.information - _FLAT * np.eye(len(found.theta))) is None:
         if not model.spec.prior and (direction := separation.separating_direction(model)) is not None:
             reason, culprits = separation.explain(model, direction), separation.columns_along(model, direction)
             return Solution("not_estimable", (reason,), culprits=culprits)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from oddsladder.engine.crossing import keep_apart, mark_crossing
 from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
 from oddsladder.engine.multilevel.integrator import integrator_of
-from oddsladder.engine.newton import Point, differenced_information, newton_step
+from oddsladder.engine.newton import Objective, Point, approach, differenced_information, newton_step, solver
+from oddsladder.engine.rows import MANY_COLUMNS
 from oddsladder.engine.single_level import fit_single_level
 from oddsladder.engine.solution import Solution
 
@@ -27,6 +29,7 @@ _BUILT_IN = {
     "label": "",
     "intervals": "",
 }
+_LOGLIK_ERROR = 1e-8
 
 
 def solve(model: Model, starts: Iterable[Array] = (), points: int | None = None, tolerance: float = 1e-7) -> Solution:
@@ -69,11 +72,39 @@ def scores_at(model: Model, theta: Array, points: int | None) -> Iterable[tuple[
     return [(model.rows.order[first], scores / model.rows.every_weight[first])]
 
 
-def nested_start(outer: Model, solution: Solution, inner: Model) -> Array:
-    """The inner model's maximum if the outer log likelihood were exactly quadratic."""
+def nested_start(outer: Model, solution: Solution, inner: Model, tolerance: float | None = None) -> Array:
+    """The inner model's maximum if the outer log likelihood were exactly quadratic.
+
+    A wide model's start is then brought within any `tolerance` of the true one, so that one information will do.
+    """
     embedding = outer.embedding(inner)
-    weighted = embedding.T @ solution.information
-    return newton_step(weighted @ embedding, weighted @ solution.theta)[0]
+    information, pull = embedding.within(solution.information), embedding.summed(solution.information @ solution.theta)
+    if (by_inverse := solver(information)) is None:
+        return newton_step(information, pull)[0]
+    start = by_inverse(pull)
+    if tolerance and len(inner.columns) >= MANY_COLUMNS and not (inner.random or inner.spec.prior):
+        move = embedding @ start - solution.theta
+        fall = float(move @ solution.information @ move) / 2
+        for near in approach(_gradient_only(inner), start, by_inverse, fall):
+            start = near.theta
+            if np.abs(near.step).max() * near.rate < tolerance / 5:
+                break
+    return start
+
+
+def loglik_near(model: Model, theta: Array, point: Point) -> Solution | None:
+    """A single-level maximum with no information, from the derivatives at `theta`; None if that is too far from it."""
+    assert point.information is not None
+    if by_inverse := solver(point.information):
+        step = by_inverse(point.gradient)
+        for near in approach(_gradient_only(model), theta + step, by_inverse, float(step @ point.gradient) / 2):
+            if near.rise * near.rate < _LOGLIK_ERROR and np.abs(near.step).max() < 1e-2:
+                return mark_crossing(model, Solution("ok", (), near.theta, near.value))
+    return None
+
+
+def _gradient_only(model: Model) -> Objective:
+    return partial(likelihood_of(model).evaluate, curvature=None)
 
 
 def without_slopes(model: Model) -> Model:

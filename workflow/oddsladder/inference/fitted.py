@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from oddsladder.results.tables import Row, Table
 from oddsladder.spec.schema import Study
 
 _PREDICTIONS = ("effects", "effects_by", "effect_tests", "predictions", "curves")
+_ARRAYS = ("theta", "information", "held", "covariance", "lone")
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,16 @@ class Fitted:
 
 def _state_of(fit: Estimate) -> Row:
     return {"solution": asdict(fit.solution), "covariance": fit.covariance, "lone": fit.lone}
+
+
+def with_arrays(state: Any) -> Any:
+    """A stored state with its matrices as arrays, which are a quarter of the size of lists."""
+    if isinstance(state, dict):
+        return {
+            key: np.array(each) if key in _ARRAYS and each is not None else with_arrays(each)
+            for key, each in state.items()
+        }
+    return [*map(with_arrays, state)] if isinstance(state, list) else state
 
 
 def _restored(model: Model, state: Row) -> Estimate:

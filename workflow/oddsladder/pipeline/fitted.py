@@ -6,7 +6,7 @@ from typing import Any
 
 from oddsladder.engine.build import build_models
 from oddsladder.engine.model import Model
-from oddsladder.inference.fitted import Fitted
+from oddsladder.inference.fitted import Fitted, with_arrays
 from oddsladder.pipeline.job import Job
 from oddsladder.pipeline.loading import completions_of, sample_of
 from oddsladder.pipeline.plan import Plan
@@ -20,7 +20,8 @@ def models_of(job: Job, plan: Plan, model: str) -> list[Model]:
 
 
 def restored(job: Job, plan: Plan, model: str) -> Fitted:
-    state = read_json(plan.layout.root / plan.layout.model(model) / "state.json")
+    file = plan.layout.root / plan.layout.model(model) / "state.json"
+    state = job.cache.get(("state", job.hash_of(file)), lambda: with_arrays(read_json(file)))
     return Fitted.restore(models_of(job, plan, model), plan.analysis, sample_of(job, plan, model), state)
 
 

@@ -9,7 +9,7 @@ from oddsladder.results.folder import grouped
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import is_clear
 
-_CLEAREST = 4
+_CLEAREST, _MOST_NAMED = 4, 40
 
 
 def finding_blocks(view: View) -> list[Block]:
@@ -31,7 +31,7 @@ def _focus_blocks(view: View, focus: list[str]) -> list[Block]:
         for term in grouped(view.slopes, "term")
         if not view.is_about(term, focus) and set(focus).isdisjoint(view.terms[term].get("made_from", ()))
     ]
-    lead = f"Adjusted for {series(others, most=99)}" if others else "With no other predictor in the model"
+    lead = f"Adjusted for {series(others, most=_MOST_NAMED)}" if others else "With no other predictor in the model"
     found: list[str] = []
     for name in focus:
         if columns := [rows for rows in readable(view) if view.is_about(rows[0]["term"], [name])]:
@@ -65,7 +65,11 @@ def _clearest_blocks(view: View) -> list[Block]:
     clear.sort(key=lambda rows: -max(abs(row["statistic"] or 0) for row in rows))
     terms, joint, blocks = list(grouped(view.slopes, "term")), joint_readings(view), list[Block]()
     if clear:
-        held = f", with {series(map(view.label, terms), most=99)} adjusted for one another" if len(terms) > 1 else ""
+        held = (
+            f", with {series(map(view.label, terms), most=_MOST_NAMED)} adjusted for one another"
+            if len(terms) > 1
+            else ""
+        )
         which = f"The {_CLEAREST} clearest of {len(clear)} results" if len(clear) > _CLEAREST else "What is clear"
         blocks += [Paragraph(f"{which}{held}:"), Bullets([_finding(view, rows) for rows in clear[:_CLEAREST]])]
     if joint:

@@ -66,6 +66,15 @@ class View:
         return bool(self.fit["status"] != "not_estimable")
 
     @property
+    def whole(self) -> "View":
+        """All of it, where this is a part."""
+        return self
+
+    @property
+    def outcomes(self) -> list[str]:
+        return list(self.fit["outcomes"])
+
+    @property
     def kind(self) -> Kind:
         return KINDS[self.fit["family"]].given(self.fit["alternative"])
 

@@ -1,6 +1,7 @@
 """Sentences that say what a model's estimates mean: of association, and never that an unclear one is absent."""
 
 import math
+from collections.abc import Container
 
 from oddsladder.core.text import series
 from oddsladder.report import numbers
@@ -24,9 +25,16 @@ def readable(view: View) -> list[list[Row]]:
     return [own for (term, _), own in grouped(rows, "term", "level").items() if view.terms[term]["stands_alone"]]
 
 
-def readings(view: View) -> list[str]:
+def readings(view: View, hidden: Container[tuple[str, str]] = ()) -> list[str]:
+    """The clear slopes that are `hidden` are only counted."""
     columns = [rows for rows in readable(view) if any(row["conf_low"] is not None for row in rows)]
-    sentences = [reading(view, rows) for rows in columns if any(map(is_clear, rows))] + joint_readings(view)
+    clear = [rows for rows in columns if any(map(is_clear, rows))]
+    sentences = [reading(view, rows) for rows in clear if (rows[0]["term"], rows[0]["level"]) not in hidden]
+    if (unsaid := len(clear) - len(sentences)) > 0:
+        sentences.append(
+            f"Of the slopes that are not shown, {unsaid:,} {'has' if unsaid == 1 else 'have'} a clear direction too."
+        )
+    sentences += joint_readings(view)
     if unclear := [
         view.column_label(rows[0]["term"], rows[0]["level"]) for rows in columns if not any(map(is_clear, rows))
     ]:

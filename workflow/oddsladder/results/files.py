@@ -48,6 +48,8 @@ def signature(path: Path) -> tuple[int, ...]:
 
 
 def _plain(value: Any) -> Any:
+    if getattr(value, "ndim", 0) and value.dtype.kind == "f" and math.isfinite(value.sum()):
+        return value.tolist()
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}

@@ -10,6 +10,8 @@ from oddsladder.engine.family import Derivatives, Family, along, from_pairs
 from oddsladder.engine.links import LINKS, LOGIT, Link, side
 from oddsladder.engine.model import Blueprint, Equation, Model
 
+_WIDE_GAP, _MODERATE_ODDS = 0.999, 1e100
+
 
 @dataclass(frozen=True)
 class Cumulative(Family):
@@ -70,14 +72,24 @@ class Cumulative(Family):
 
 def _logistic_interval(upper: Array, lower: Array) -> Derivatives:
     """F(a) - F(b) = F(a) F(-b) (1 - exp(b - a)), which loses no digits in either tail."""
-    log_upper, upper_score, upper_information = LOGIT.tail(upper)
-    log_lower, lower_score, lower_information = LOGIT.tail(-lower)
-    gap = -np.expm1(lower - upper)
+    with np.errstate(over="ignore", invalid="ignore"):
+        below, above = np.exp(-upper), np.exp(lower)
+        odds = below * above
+    if odds.max(initial=0) < _WIDE_GAP and (below + above).max(initial=0) < _MODERATE_ODDS:
+        # Nothing can overflow or cancel, so two exponentials and one log will do.
+        high, low, gap = 1 / (1 + below), 1 / (1 + above), 1 - odds
+        loglik, upper_score, lower_score = np.log(high * low * gap), below * high, above * low
+        upper_information, lower_information = upper_score * high, lower_score * low
+    else:
+        log_upper, upper_score, upper_information = LOGIT.tail(upper)
+        log_lower, lower_score, lower_information = LOGIT.tail(-lower)
+        gap = -np.expm1(lower - upper)
+        loglik = log_upper + log_lower + np.log(gap)
     inverse = np.reciprocal(gap)
     pull = inverse - 1
     stiffness = pull * inverse
     return Derivatives(
-        log_upper + log_lower + np.log(gap),
+        loglik,
         [upper_score + pull, -(lower_score + pull)],
         from_pairs({(0, 0): upper_information + stiffness, (1, 1): lower_information + stiffness, (0, 1): -stiffness}),
     )

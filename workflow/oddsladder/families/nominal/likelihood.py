@@ -1,16 +1,20 @@
 """P(Y = k) proportional to exp(eta_k): the multinomial, conditional and adjacent-category models."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from oddsladder.core.arrays import Array
+from oddsladder.core.arrays import Array, chunks, rows_per_chunk
 from oddsladder.core.errors import OfModel, Refusal
 from oddsladder.engine.columns import named_columns
 from oddsladder.engine.family import Derivatives, Direction, Family, along, combine
+from oddsladder.engine.likelihood import Curvature, Likelihood, weighted_cross
 from oddsladder.engine.model import Blueprint, Equation, Model
+from oddsladder.engine.newton import Point
 from oddsladder.families.nominal.matched import MatchedSets
+
+_FEW_LEVELS = 5  # up to which taking the blocks pair by pair is as quick
 
 
 def _shares(eta: Array) -> tuple[Array, Array]:
@@ -22,10 +26,56 @@ def _shares(eta: Array) -> tuple[Array, Array]:
     return shares, largest + np.log(total)
 
 
+class SoftmaxLikelihood(Likelihood):
+    """A row's information is the sum of p_k z_k z_k', less m m' for its mean z. Only blocks that move the same level
+    meet in the first part, and the second is one product. Neither depends on the outcome, so all are taken together.
+    """
+
+    @cached_property
+    def _meeting(self) -> list[tuple[int, int, Array]]:
+        """Pairs of blocks, and the product of their loadings."""
+        loadings = self.model.block_loadings
+        pairs = zip(*np.nonzero(np.triu(np.abs(loadings) @ np.abs(loadings).T)), strict=True)
+        return [(first, second, loadings[first] * loadings[second]) for first, second in pairs]
+
+    @cached_property
+    def _codes(self) -> Array:
+        return self.rows.codes
+
+    def evaluate(self, theta: Array, curvature: Curvature = "observed") -> Point:
+        if self.model.family.indices <= _FEW_LEVELS or curvature == "outer":
+            return super().evaluate(theta, curvature)
+        spans = list(chunks(0, len(self.rows), rows_per_chunk(len(self.rows.matrix) + self.model.fixed_size)))
+        return self.summed(spans, partial(self._add_span, self.model.coefficient_matrix(theta)), curvature)
+
+    def _add_span(self, coefficients: Array, span: slice, gradient: Array, upper: Array | None) -> float:
+        rows, blocks, loadings = self.rows, self.model.acting_on(self.model.family.active(0)), self.model.block_loadings
+        matrix, weights = (
+            rows.matrix[:, span],
+            np.ones(span.stop - span.start) if rows.weights is None else rows.weights[span],
+        )
+        eta = coefficients @ matrix + (0 if rows.offset is None else rows.offset[:, span])
+        (shares, log_total), chosen = _shares(eta), (self._codes[span], np.arange(len(weights)))
+        means, parts = loadings @ shares, [matrix[block.columns] for block in blocks]
+        for block, part, score in zip(blocks, parts, (loadings[:, chosen[0]] - means) * weights, strict=True):
+            gradient[block.parameters] += part @ score
+        if upper is not None:
+            mean = np.zeros((len(gradient), len(weights)))
+            for block, part, own in zip(blocks, parts, means * np.sqrt(weights), strict=True):
+                mean[block.parameters] += part * own
+            upper -= mean @ mean.T / 2
+            for first, second, product in self._meeting:
+                levels = np.flatnonzero(product)
+                cross = weighted_cross(parts[first], product[levels] @ shares[levels] * weights, parts[second])
+                upper[blocks[first].parameters[:, None], blocks[second].parameters] += cross / (1 + (first == second))
+        return float(weights @ (eta[chosen] - log_total))
+
+
 @dataclass(frozen=True)
 class Softmax(Family):
     levels: int
     kind: str
+    likelihood, is_row_wise = SoftmaxLikelihood, True
 
     @property
     def indices(self) -> int:
@@ -66,6 +116,9 @@ class Softmax(Family):
     def recession(self, code: int) -> Array:
         identity = np.eye(self.indices)
         return np.delete(identity[code] - identity, code, axis=0)
+
+    def values(self, eta: Array) -> Array:
+        return _shares(eta)[0]
 
     def predict(self, eta: Array) -> tuple[Array, Array]:
         shares = _shares(eta)[0]

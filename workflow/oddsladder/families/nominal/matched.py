@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsladder.core.arrays import Array, chunks, nested_codes
 from oddsladder.engine.family import Derivatives, Family
-from oddsladder.engine.likelihood import Likelihood
+from oddsladder.engine.likelihood import Curvature, Likelihood
 from oddsladder.engine.model import Model
 from oddsladder.engine.newton import Point
 
@@ -66,7 +66,8 @@ class SetLikelihood(Likelihood):
             observed = x[:cases].sum(axis=0)
             yield rows[0], observed @ theta - log_total, observed - mean, covariance
 
-    def evaluate(self, theta: Array) -> Point:
+    def evaluate(self, theta: Array, curvature: Curvature = "observed") -> Point:
+        assert curvature != "outer"
         total, weights = Point(0.0, np.zeros(len(theta)), np.zeros((len(theta), len(theta)))), self.rows.every_weight
         for first, loglik, score, information in self._by_set(theta):
             own = weights[first]

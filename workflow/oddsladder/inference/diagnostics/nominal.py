@@ -91,7 +91,7 @@ def _without(fitted: Estimate, level: int) -> Test:
     narrowed = replace(rows, offset=offset).take(np.flatnonzero(rows.codes != level))
     inner = replace(model.keeping(is_kept & (model.slots >= 0)), rows=narrowed)
     # The map from the full model's parameters to the same quantities in the narrower one.
-    shared = model.embedding(inner).T
+    shared = model.embedding(inner).summed(np.eye(model.size))
     for index in inner.main:
         if columns := list(inner.equations[index].columns):
             own = _differences(model, base, int(np.argmax(inner.equations[index].loading)), columns)

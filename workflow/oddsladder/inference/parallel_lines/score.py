@@ -1,6 +1,8 @@
 """The score test of parallel lines, which needs no generalized fit."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc
@@ -8,19 +10,22 @@ from scipy.special import chdtrc
 from oddsladder.core.arrays import Array, generator
 from oddsladder.core.progress import counted
 from oddsladder.core.significance import Test, between
-from oddsladder.data.design import Design
-from oddsladder.engine.likelihood import Likelihood
+from oddsladder.data.design import ScoreChunks
+from oddsladder.engine.embedding import Embedding
+from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
-from oddsladder.engine.newton import maximise
+from oddsladder.engine.newton import Point, cholesky, maximise, solver
+from oddsladder.engine.rows import Rows
 from oddsladder.engine.solve import derivatives_at, scores_at
-from oddsladder.inference.variance.pooling import Fits, pooled_test
+from oddsladder.inference.variance.estimator import Estimate
+from oddsladder.inference.variance.pooling import pooled_test
 from oddsladder.inference.variance.reference import Reference, working_test
 from oddsladder.inference.variance.resampling import repeated
-from oddsladder.spec.design_keys import DesignSpec
 
 _THIN_SHARE = 0.1
 _VERY_FEW, _FEW, _FEW_WHEN_THIN = 5, 20, 30  # a level's rows for each slope
-_REPLICATES, _FEWEST_REPLICATES, _WORK = 399, 59, 5e7
+_REPLICATES, _FEWEST_REPLICATES = 399, 59
+_WORK, _LEVELS_DRAWN = 5e7, 10_000  # the most cells, and the most outcome levels, in all the draws together
 _ENOUGH_EXCEEDANCES = 20
 _MOST_SIMULATED_ROWS = 2_000_000
 
@@ -36,10 +41,17 @@ class Score:
     modelled: Array | None = None  # its variance if rows were independent, where the working test is wanted
     imputed: Array | None = None  # each completed data set's values, of which the others are means
 
+    @cached_property
+    def _places(self) -> Array:
+        """By column."""
+        own = np.arange(len(self.values)).reshape(len(self.model.slopes), -1)
+        places = np.zeros((len(self.model.columns), own.shape[1]), dtype=np.intp)
+        places[self.model.slopes] = own
+        return places
+
     def test(self, columns: list[int]) -> Test:
-        places = np.arange(len(self.values)).reshape(len(self.model.slopes), -1)
-        own = places[np.searchsorted(self.model.slopes, columns)].ravel()
-        variance = self.variance[np.ix_(own, own)]
+        own = self._places[columns].ravel()
+        variance = self.variance[own[:, None], own]
         is_working = self.modelled is not None and needs_working_test(self.model, columns)
         if self.imputed is not None and not is_working:
             return pooled_test(self.imputed[:, own], variance, Reference.of(self.model.design))
@@ -62,11 +74,58 @@ def needs_working_test(model: Model, columns: list[int]) -> bool:
     return spec.is_sandwich and spec.small_sample and (len(columns) > 1 or not spec.is_survey)
 
 
-def score_of(fitted: Fits, is_outer_product: bool = False) -> Score:
+@dataclass(frozen=True)
+class Widened:
+    """The generalized model at an ordered one's estimates."""
+
+    ordered: Model
+    general: Model
+    embedding: Embedding
+    theta: Array  # of the generalized model
+    points: int | None = None
+
+    @classmethod
+    def of(cls, ordered: Model, theta: Array, points: int | None = None) -> Self:
+        general = ordered.freeing(ordered.slopes)
+        embedding = general.embedding(ordered)
+        return cls(ordered, general, embedding, embedding @ theta, points)
+
+    def on(self, rows: Rows, theta: Array) -> Self:
+        """For other outcomes, and the ordered estimates from them."""
+        return replace(self, ordered=self.ordered.on(rows), general=self.general.on(rows), theta=self.embedding @ theta)
+
+    @cached_property
+    def point(self) -> Point:
+        return derivatives_at(self.general, self.theta, self.points)
+
+    def scores(self) -> ScoreChunks:
+        return scores_at(self.general, self.theta, self.points)
+
+    @cached_property
+    def _tested(self) -> Array:
+        return self.general.slots[np.ix_(self.general.main[1:], self.ordered.slopes)].T.ravel()
+
+    @cached_property
+    def _explained(self) -> Array:
+        """The regression of the tested scores on the ordered model's."""
+        assert self.point.information is not None
+        shared = self.embedding.summed(self.point.information)
+        own, tested = self.embedding.summed(shared.T), shared[:, self._tested]
+        if by_inverse := solver(own):
+            return by_inverse(tested).T
+        lengths = np.sqrt(np.abs(np.diag(own)))[:, None] + 1e-300
+        return (np.linalg.lstsq(own / lengths / lengths.T, tested / lengths, rcond=1e-13)[0] / lengths).T
+
+    def projected(self, scores: Array) -> Array:
+        return scores[self._tested] - self._explained @ self.embedding.summed(scores)
+
+    def projected_variance(self, variance: Array) -> Array:
+        return self.projected(self.projected(variance).T)
+
+
+def score_of(widened: list[Widened], is_outer_product: bool = False) -> Score:
     """A score is a linear function of the one-step estimate of the differences, so it is pooled as that would be."""
-    first, *others = scores = [
-        efficient_score(fit.model, fit.theta, fit.solution.points, is_outer_product) for fit in fitted.fits
-    ]
+    first, *others = scores = [efficient_score(each, is_outer_product) for each in widened]
     if not others:
         return first
     every, variance = np.array([each.values for each in scores]), np.mean([each.variance for each in scores], axis=0)
@@ -74,34 +133,30 @@ def score_of(fitted: Fits, is_outer_product: bool = False) -> Score:
     return Score(first.model, every.mean(axis=0), variance, modelled=modelled, imputed=every)
 
 
-def efficient_score(model: Model, theta: Array, points: int | None = None, is_outer_product: bool = False) -> Score:
-    general, design = model.freeing(model.slopes), model.design
-    embedding = general.embedding(model)
-    point = derivatives_at(general, embedding @ theta, points)
+def efficient_score(at: Widened, is_outer_product: bool = False) -> Score:
+    model, design, point, size = at.ordered, at.ordered.design, at.point, at.general.size
     assert point.information is not None
-    projection = np.eye(general.size)[general.slots[np.ix_(general.main[1:], model.slopes)].T.ravel()]
-    shared = embedding.T @ point.information
-    lengths = np.sqrt(np.abs(np.diag(shared @ embedding)))[:, None] + 1e-300
-    weights = np.linalg.lstsq(shared @ embedding / lengths / lengths.T, shared @ projection.T / lengths, rcond=1e-13)[0]
-    projection -= (embedding @ (weights / lengths)).T
+    values = at.projected(point.gradient)
+
+    def outer_product() -> Array:
+        return np.asarray(likelihood_of(at.general).evaluate(at.theta, "outer").information)
+
     if design.spec.is_sandwich and design.spec.small_sample:
-        variance = design.variance_of_total(scores_at(general, embedding @ theta, points), general.size)
+        variance = design.variance_of_total(at.scores(), size)
         if not design.spec.is_survey:  # a survey's is centred already; about zero it would grow with what is tested
             variance -= np.outer(point.gradient, point.gradient) / design.rank
-        modelled = projection @ point.information @ projection.T
-        if model.random is None and (is_outer_product or np.linalg.eigvalsh(modelled)[0] <= 0):
-            rows = Design(DesignSpec(), design.size, design.weights)
-            modelled = rows.variance_of_total(scores_at(general, embedding @ theta, points), general.size)
-            modelled = projection @ modelled @ projection.T
-        return Score(model, projection @ point.gradient, projection @ variance @ projection.T, modelled=modelled)
+        modelled = at.projected_variance(point.information)
+        if model.random is None and (is_outer_product or cholesky(modelled) is None):
+            modelled = at.projected_variance(outer_product())
+        return Score(model, values, at.projected_variance(variance), modelled=modelled)
     if design.spec.cluster and not design.spec.is_survey:
-        totals = projection @ design.cluster_totals(scores_at(general, embedding @ theta, points), general.size)
-        return Score(model, projection @ point.gradient, totals @ totals.T, totals)
-    middle = point.information
-    if design.spec.is_sandwich or is_outer_product:
-        middle = design.variance_of_total(scores_at(general, embedding @ theta, points), general.size)
-        middle *= 1 if design.spec.is_survey else 1 - 1 / design.clusters
-    return Score(model, projection @ point.gradient, projection @ middle @ projection.T)
+        totals = at.projected(design.cluster_totals(at.scores(), size))
+        return Score(model, values, totals @ totals.T, totals)
+    if design.spec.is_sandwich:
+        middle = design.variance_of_total(at.scores(), size) * (1 if design.spec.is_survey else 1 - 1 / design.clusters)
+    else:
+        middle = outer_product() if is_outer_product else point.information
+    return Score(model, values, at.projected_variance(middle))
 
 
 def _rows_per_slope(model: Model) -> Array:
@@ -120,14 +175,13 @@ def needs_bootstrap(model: Model) -> bool:
     return is_possible and (has_thin_level(model) or bool(_rows_per_slope(model)[1:-1].min() < _FEW))
 
 
-def bootstrap_p_values(pooled: Fits, groups: list[list[int]], seed: int) -> list[float]:
+def bootstrap_p_values(fitted: Estimate, widened: list[Widened], groups: list[list[int]], seed: int) -> list[float]:
     """From outcomes drawn from the ordered fit. The first group's test stops the draws once it is clearly not rare.
 
     The statistic that is compared is the outer-product form, which exists in every draw. The observed information
     of a thin level is often not positive definite. A pooled p-value is referred to those of the first data set's draws.
     """
-    fitted, is_pooled = pooled.fits[0], len(pooled.fits) > 1
-    model = fitted.model
+    model, is_pooled = fitted.model, len(widened) > 1
     if model.design.frequency is not None:
         repeats = model.design.frequency[model.rows.order].astype(int)
         model = repeated(model, np.repeat(np.arange(len(repeats)), repeats), None, None)
@@ -139,20 +193,19 @@ def bootstrap_p_values(pooled: Fits, groups: list[list[int]], seed: int) -> list
             [test.statistic if score.modelled is None and not is_pooled else -test.p_value for test in tests]
         )
 
-    observed = statistics(
-        score_of(pooled, True) if is_pooled else efficient_score(model, fitted.theta, is_outer_product=True)
-    )
-    rows = model.rows
+    at, rows = Widened.of(model, fitted.theta), model.rows
+    observed = statistics(score_of(widened if is_pooled else [at], is_outer_product=True))
     above = model.family.predict(model.coefficient_matrix(fitted.theta) @ rows.matrix)[0]
-    most = int(np.clip(_WORK / (len(rows) * len(rows.matrix)), _FEWEST_REPLICATES, _REPLICATES))
+    affordable = min(_WORK / (len(rows) * len(rows.matrix)), _LEVELS_DRAWN / len(model.labels) - 1)
+    most = int(np.clip(affordable, _FEWEST_REPLICATES, _REPLICATES))
     exceeded, valid = np.zeros(len(groups)), np.zeros(len(groups))
     for replicate in counted(range(most), "simulated outcomes"):
-        drawn = replace(model, rows=rows.recoded((generator(seed, 2, replicate).random(len(rows)) < above).sum(axis=0)))
+        drawn = model.on(rows.recoded((generator(seed, 2, replicate).random(len(rows)) < above).sum(axis=0)))
         if len(drawn.rows.segments) < len(rows.segments):
             continue
-        found = maximise(Likelihood(drawn).evaluate, [fitted.theta], tolerance=1e-2, iterations=15)
+        found = maximise(likelihood_of(drawn).evaluate, [fitted.theta], tolerance=1e-2, iterations=15)
         if found.ending == "converged":
-            simulated = statistics(efficient_score(drawn, found.theta, is_outer_product=True))
+            simulated = statistics(efficient_score(at.on(drawn.rows, found.theta), is_outer_product=True))
             exceeded, valid = exceeded + (simulated >= observed), valid + ~np.isnan(simulated)
         if exceeded[0] >= _ENOUGH_EXCEEDANCES and valid[0] >= 99:
             break

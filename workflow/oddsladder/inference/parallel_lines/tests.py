@@ -7,8 +7,9 @@ from oddsladder.core.markers import ALL
 from oddsladder.core.progress import counted
 from oddsladder.core.significance import Test, chi_square
 from oddsladder.engine.model import Model
+from oddsladder.engine.newton import Point
 from oddsladder.engine.solution import Solution
-from oddsladder.engine.solve import nested_start, solve
+from oddsladder.engine.solve import loglik_near, nested_start, solve
 from oddsladder.inference.parallel_lines import score
 from oddsladder.inference.parallel_lines.brant import separate_fits
 from oddsladder.inference.parallel_lines.search import all_free, slope_differences
@@ -44,11 +45,12 @@ def parallel_lines_rows(fitted: Fits, seed: int) -> list[Row]:
         brant = _wald_rows(
             "brant", groups, pooled([fit for fit, _ in separate]), [modelled for _, modelled in separate]
         )
+    widened = [score.Widened.of(fit.model, fit.theta, fit.solution.points) for fit in fitted.fits]
     rows = [
-        *_score_rows(fitted, groups, seed),
+        *_score_rows(fitted, widened, groups, seed),
         *brant,
         *_wald_rows("wald", groups, full, [fit.solution.inverse_information() for fit in full.fits]),
-        *_lr_rows(fitted, full, groups),
+        *_lr_rows(fitted, full, widened[0], groups),
     ]
     if score.has_thin_level(model):
         thin = "A level is thin for so many slopes, so the chi-square reference rejects too often."
@@ -81,13 +83,13 @@ def _row(name: str, group: tuple[str, str], test: Test, caution: str = "", refer
     return {"test": name, "term": group[0], "level": group[1], **test.row(), "reference": reference, "caution": caution}
 
 
-def _score_rows(fitted: Fits, groups: Groups, seed: int) -> list[Row]:
+def _score_rows(fitted: Fits, widened: list[score.Widened], groups: Groups, seed: int) -> list[Row]:
     model = fitted.model
-    found = score.score_of(fitted)
+    found = score.score_of(widened)
     tests = [found.test(columns) for columns in groups.values()]
     if not tests[0].exists and not model.design.spec.is_sandwich and model.random is None:
         # The observed information of the wider model need not be positive definite here; the outer product is.
-        found = score.score_of(fitted, is_outer_product=True)
+        found = score.score_of(widened, is_outer_product=True)
         tests = [found.test(columns) for columns in groups.values()]
     rows = [
         _row("score", group, test, reference=RAO_SCOTT if score.needs_working_test(model, columns) else "")
@@ -99,7 +101,8 @@ def _score_rows(fitted: Fits, groups: Groups, seed: int) -> list[Row]:
     if found.by_cluster is not None:
         rows = [row | {"reference": row["reference"] and "scaled chi-square"} for row in rows]
     if tests[0].exists and score.needs_bootstrap(model):
-        for row, p_value in zip(rows, score.bootstrap_p_values(fitted, list(groups.values()), seed), strict=True):
+        p_values = score.bootstrap_p_values(fitted.fits[0], widened, list(groups.values()), seed)
+        for row, p_value in zip(rows, p_values, strict=True):
             if row["reference"] and p_value == p_value:
                 row |= {"p_value": p_value, "reference": BOOTSTRAP}
     return rows
@@ -133,14 +136,14 @@ def _wald_rows(name: str, groups: Groups, wider: Fits, modelled: list[Array]) ->
     return rows
 
 
-def _lr_rows(fitted: Fits, full: Fits, groups: Groups) -> list[Row]:
+def _lr_rows(fitted: Fits, full: Fits, at: score.Widened, groups: Groups) -> list[Row]:
     """Each term is freed alone, with the others parallel."""
     if fitted.likelihood_objection:
         return [_row("lr", (ALL, ""), Test(reason=fitted.likelihood_objection))]
     rows = []
     for group in counted([group for group in groups if not group[1]], "likelihood-ratio tests"):
         wider = fitted.model.freeing(groups[group])
-        solution = full.solution if wider.free == full.model.free else _refit(fitted.fits[0], full.fits[0], wider)
+        solution = full.solution if wider.free == full.model.free else _refit(fitted.fits[0], full.fits[0], at, wider)
         test = _no_estimate("With these slopes free, the model has", solution, wider)
         if solution.exists:
             test = chi_square(2 * (solution.loglik - fitted.solution.loglik), wider.size - fitted.model.size)
@@ -148,8 +151,13 @@ def _lr_rows(fitted: Fits, full: Fits, groups: Groups) -> list[Row]:
     return rows
 
 
-def _refit(fitted: Estimate, full: Estimate, wider: Model) -> Solution:
+def _refit(fitted: Estimate, full: Estimate, at: score.Widened, wider: Model) -> Solution:
     starts = [wider.embedding(fitted.model) @ fitted.theta]
+    if wider.random is None and wider.spec.crossing == "allow":
+        embedding, information = at.general.embedding(wider), np.asarray(at.point.information)
+        point = Point(at.point.value, embedding.summed(at.point.gradient), embedding.within(information))
+        if solution := loglik_near(wider, starts[0], point):
+            return solution
     if full.solution.exists:
         # The full fit's quadratic form says how far freeing these slopes moves the ordered estimates.
         moved = nested_start(full.model, full.solution, wider)

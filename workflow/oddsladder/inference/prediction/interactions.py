@@ -28,11 +28,14 @@ def interacting(model: Model) -> list[tuple[str, str]]:
     leaders, variables = movers(model), model.sample.variables
     moved = {name: {name} | {each.name for each in followers(model, name, False)} - set(leaders) for name in leaders}
     terms = {model.columns[column].term for equation in model.equations for column in equation.columns}
+    movers_of = [
+        [name for name in leaders if not moved[name].isdisjoint(own)] for own in (term.variables for term in terms)
+    ]
+    together = {pair for own in movers_of for pair in permutations(own, 2)}
     return [
         (name, by)
-        for name, by in permutations(leaders, 2)
-        if any(moved[name] & set(term.variables) and moved[by] & set(term.variables) for term in terms)
-        and name not in ancestors(by, variables)
+        for name, by in sorted(together, key=lambda pair: [*map(leaders.index, pair)])
+        if name not in ancestors(by, variables)
         and by not in ancestors(name, variables)
         and alternatives_of(model, by) == [None]
     ]

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, chunks, rows_per_chunk
+from oddsladder.core.arrays import Array, chunks, rows_per_chunk, totals_by
 from oddsladder.data.evaluate import Values
 from oddsladder.engine.model import Model
 from oddsladder.engine.multilevel.quadrature import normal_grid
+from oddsladder.inference.prediction.choices import Choices
 from oddsladder.inference.variance.estimator import Estimate
 from oddsladder.results.tables import AVERAGED, MEDIAN
 
@@ -30,6 +31,7 @@ class Predictor:
         self.fitted, self.model, self.groups = fitted, fitted.model, groups
         self.coefficients = self.model.coefficient_matrix(fitted.theta)
         self.pattern = self.model.family.slope_pattern
+        self.is_choice = bool(self.model.spec.alternative) and groups != AVERAGED
 
     @property
     def chunk_rows(self) -> int:
@@ -39,7 +41,7 @@ class Predictor:
         return self.model.encoder.fill(np.empty((len(self.model.columns), size)), values), self.model.offset(values)
 
     def respond(self, matrix: Array, offset: Array | None) -> Response:
-        return self.respond_at(self._indices(matrix, offset), matrix)
+        return self.respond_at(self.indices(matrix, offset), matrix)
 
     def respond_at(self, eta: Array, matrix: Array) -> Response:
         with np.errstate(all="ignore"):
@@ -50,7 +52,18 @@ class Predictor:
 
     def expected(self, matrix: Array, offset: Array | None) -> Array:
         """(outcomes, rows). Where lines cross, some are negative."""
-        return self.model.family.outcomes(self.respond(matrix, offset).values)
+        family = self.model.family
+        if self.groups == AVERAGED:
+            return family.outcomes(self.respond(matrix, offset).values)
+        with np.errstate(all="ignore"):
+            return family.outcomes(family.values(self.indices(matrix, offset)))
+
+    def by_row(self, matrix: Array, offset: Array | None) -> tuple[Array, Array]:
+        """The family's values (values, rows), and their Jacobian (values, parameters, rows)."""
+        if self.is_choice:
+            return Choices(self.model, self.indices(matrix, offset), matrix).by_case()
+        response = self.respond(matrix, offset)
+        return response.values, self.jacobian(response.slopes[:, None] * matrix, response.by_variances)
 
     def over_sample(self) -> Iterator[tuple[slice, Array]]:
         """The expected values of the model's own rows, piece by piece."""
@@ -60,7 +73,7 @@ class Predictor:
 
     def indices_at_nodes(self, matrix: Array, offset: Array | None) -> Iterator[tuple[Array, float]]:
         """The indices at each value of the random effects that is averaged over, with its weight."""
-        eta = self._indices(matrix, offset)
+        eta = self.indices(matrix, offset)
         if self.groups != AVERAGED or self.model.random is None:
             yield eta, 1.0
             return
@@ -68,19 +81,29 @@ class Predictor:
         for node, weight in zip(self._nodes[0].T, self._nodes[1], strict=True):
             yield eta + np.einsum("ri,rsn,s->in", self.model.random.channels, spread, node), weight
 
-    def _indices(self, matrix: Array, offset: Array | None) -> Array:
+    def indices(self, matrix: Array, offset: Array | None) -> Array:
         return np.asarray(self.coefficients @ matrix if offset is None else self.coefficients @ matrix + offset)
 
-    def jacobian(self, by_columns: Array, by_variances: Array) -> Array:
-        """From derivatives (slope pattern, columns, ...) to (outcomes, parameters, ...)."""
-        model = self.model
-        jacobian = np.zeros((len(by_variances), model.size, *by_columns.shape[2:]))
+    @cached_property
+    def _chain(self) -> tuple[Array, Array, Array, Array]:
+        """Each way from a parameter to a value: its place in the pattern, column, size, and cell of the Jacobian."""
+        entries, (values, indices) = self.model.entries, np.array(self.pattern).T
+        own = [np.flatnonzero(entries.indices == index) for index in range(self.model.family.indices)]
+        places = np.repeat(np.arange(len(indices)), [len(own[index]) for index in indices])
+        at = np.concatenate([own[index] for index in indices])
+        return places, entries.columns[at], entries.sizes[at], values[places] * self.model.size + entries.parameters[at]
+
+    @cached_property
+    def _value_count(self) -> int:
+        return max(self.pattern)[0] + 1
+
+    def jacobian(self, by_columns: Array, by_variances: Array | float = 0.0) -> Array:
+        """From derivatives (slope pattern, columns, ...) to (values, parameters, ...)."""
+        (places, columns, sizes, cells), model = self._chain, self.model
+        totals = totals_by(cells, by_columns[places, columns].T * sizes, self._value_count * model.size).T
+        jacobian = totals.reshape(self._value_count, model.size, *by_columns.shape[2:])
         jacobian[:, model.fixed_size :] = by_variances
-        for (value, index), slopes in zip(self.pattern, by_columns, strict=True):
-            for block in model.blocks:
-                if block.loading[index]:
-                    jacobian[value, block.parameters] += block.loading[index] * slopes[block.columns]
-        return model.family.outcomes(jacobian, 0.0)
+        return jacobian
 
     def _spread(self, parameters: Array, matrix: Array) -> Array:
         """A square root of the covariance of each row's total random effect: (channels, channels, rows or 1)."""

@@ -8,6 +8,7 @@ import numpy as np
 from oddsladder.core.arrays import Array, distinct
 from oddsladder.core.cache import remembered
 from oddsladder.core.errors import Refusal, about
+from oddsladder.core.limits import MANY_OUTCOMES
 from oddsladder.core.markers import AT_MEANS, OFFERED
 from oddsladder.core.text import as_number
 from oddsladder.data.cases import value_label
@@ -128,13 +129,11 @@ def profile_values(models: list[Model], profiles: Mapping[str, Mapping[str, str]
     return {name: means.rows(means.settings(name, given), 1) for name, given in {**profiles, AT_MEANS: {}}.items()}
 
 
-def _expected(values: dict[str, Value], size: int, groups: str, fit: Estimate) -> Linearised:
+def _expected(values: dict[str, Value], size: int, groups: str, outcomes: slice, fit: Estimate) -> Linearised:
     """By row, then outcome."""
-    predictor = Predictor(fit, groups)
-    matrix, offset = predictor.encode(values, size)
-    response = predictor.respond(matrix, offset)
-    jacobian = predictor.jacobian(response.slopes[:, None] * matrix, response.by_variances)
-    expected = fit.model.family.outcomes(response.values)
+    predictor, family = Predictor(fit, groups), fit.model.family
+    found, jacobian = predictor.by_row(*predictor.encode(values, size))
+    expected, jacobian = family.outcomes(found)[outcomes], family.outcomes(jacobian, 0.0)[outcomes]
     return Linearised(expected.T.ravel(), jacobian.transpose(2, 0, 1).reshape(expected.size, -1))
 
 
@@ -150,9 +149,11 @@ def scale_of(model: Model, count: int) -> Scale:
     return Scale(*map(either, LOG, LOGIT))
 
 
-def _predicted(fitted: Fits, values: dict[str, Value], size: int, groups: str, confidence: float) -> list[list[Row]]:
+def _predicted(
+    fitted: Fits, values: dict[str, Value], size: int, groups: str, confidence: float, outcomes: slice = slice(None)
+) -> list[list[Row]]:
     """For each row, each outcome. Intervals are made on the logit or log scale, so they stay in range."""
-    model, found = fitted.model, fitted.quantity(partial(_expected, values, size, groups))
+    model, found = fitted.model, fitted.quantity(partial(_expected, values, size, groups, outcomes))
     found = found.on_scale(scale_of(model, len(found.values)))
     estimates, errors, margin = (
         each.reshape(size, -1) for each in (found.values, found.errors, found.margins(confidence))
@@ -173,7 +174,7 @@ def _predicted(fitted: Fits, values: dict[str, Value], size: int, groups: str, c
         return {"outcome": outcome, **dict(zip(_NUMBERS, numbers, strict=True)), "groups": groups, "reason": reason}
 
     return [
-        [described(outcome, numbers, is_crossed) for outcome, numbers in zip(model.labels, row, strict=True)]
+        [described(outcome, numbers, is_crossed) for outcome, numbers in zip(model.labels[outcomes], row, strict=True)]
         for row, is_crossed in zip(table, crosses, strict=True)
     ]
 
@@ -214,8 +215,11 @@ def curve_rows(fitted: Fits, confidence: float) -> list[Row]:
             continue
         values = means.rows({name: grid}, len(grid), alternative)
         names = {"term": name, "alternative": "" if alternative is None else model.labels[alternative]}
+        outcomes = slice(None)
+        if alternative is not None and len(model.labels) > MANY_OUTCOMES:
+            outcomes = slice(alternative, alternative + 1)
         for groups in kinds_of_prediction(model):
-            predicted = _predicted(fitted, values, len(grid), groups, confidence)
+            predicted = _predicted(fitted, values, len(grid), groups, confidence, outcomes)
             for point, label, found in zip(grid.tolist(), labels, predicted, strict=True):
                 rows += [names | {"level": label, "value": None if variable.levels else point} | row for row in found]
     return rows

@@ -216,8 +216,9 @@ class Estimate:
             return self.of(inner)
         if inner.free == outer.free:  # the same fit, now to full precision
             return self.of(inner, solve(inner, [self.theta])) if len(inner.rows) > LARGE or inner.random else self
-        start = nested_start(outer, self.solution, inner)
+        tolerance = 3e-5 if len(inner.rows) > LARGE else 1e-7
+        start = nested_start(outer, self.solution, inner, tolerance)
         # Should the projected start cross for some row's own outcome, these lead back towards one that cannot.
         safe = np.append(inner.family.null_start(inner), start[inner.fixed_size :])
         starts = [start, *(safe + share * (start - safe) for share in (0.9, 0.5, 0.0))]
-        return self.of(inner, solve(inner, starts, self.solution.points, 3e-5 if len(inner.rows) > LARGE else 1e-7))
+        return self.of(inner, solve(inner, starts, self.solution.points, tolerance))

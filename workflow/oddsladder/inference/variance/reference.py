@@ -5,10 +5,12 @@ from typing import Self
 
 import numpy as np
 from scipy import special
+from scipy.linalg import lapack
 
 from oddsladder.core.arrays import Array
 from oddsladder.core.significance import Test, f_test
 from oddsladder.data.design import Design
+from oddsladder.engine.newton import cholesky
 
 _SINGULAR = "The variance of what is tested is singular: too few rows or clusters bear on it."
 
@@ -40,13 +42,11 @@ class Reference:
             reason = f"The design's clusters can test at most {self.rank} constraints at once, and this has {count}."
             return Test(df=count, reason=reason)
         spread = np.sqrt(np.maximum(np.diag(covariance), 1e-300))
-        try:
-            lower = np.linalg.cholesky(covariance / spread / spread[:, None])
-        except np.linalg.LinAlgError:
-            lower = np.zeros((1, 1))
-        if not np.diag(lower).min() > 1e-6 or not np.isfinite(values).all():
+        lower = cholesky(covariance / spread / spread[:, None], 1e-6)
+        if lower is None or not np.isfinite(values).all():
             return Test(df=count, reason=_SINGULAR)
-        statistic, df2, p_value = self.scaled((np.linalg.solve(lower, values / spread) ** 2).sum(), np.array(count))
+        whitened = lapack.dtrtrs(lower, values / spread, lower=True)[0]
+        statistic, df2, p_value = self.scaled(whitened @ whitened, np.array(count))
         return Test(float(statistic), count, float(p_value), None if df2 is None else df2.item())
 
     def critical(self, alpha: float, constraints: int) -> float:

@@ -1,6 +1,8 @@
 """The models side by side, and which to report."""
 
+from oddsladder.core.limits import MANY_OUTCOMES
 from oddsladder.report import numbers
+from oddsladder.report.abridged import Abridged
 from oddsladder.report.choice import recommendation
 from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
 from oddsladder.report.model_view import TEST_HEADS, View, number_cell, test_cells
@@ -143,6 +145,8 @@ def _side_by_side(views: list[View]) -> Table:
             return Cell("included")
         if len(rows) < 2 or rows[0]["slope"] == "parallel":
             return estimate_cell(rows[0], view.as_ratio, True) if rows else Cell()
+        if len(rows) >= MANY_OUTCOMES:
+            return Cell("differs", "by equation")
         return Cell(
             " / ".join(numbers.estimate(row, view.as_ratio) + ("*" if is_clear(row) else "") for row in rows),
             "by equation",
@@ -150,9 +154,13 @@ def _side_by_side(views: list[View]) -> Table:
 
     by_model = [grouped(numbers.aligned(view.concluding_slopes), "term", "level") for view in views]
     labels = {key: view.column_label(*key) for view, own in zip(views, by_model, strict=True) for key in own}
+    shown = {
+        key for view, own in zip(views, by_model, strict=True) for key in own.keys() - Abridged.of(view).hidden_slopes
+    }
     lines = [
         line(label, *(cell(view, own.get(key, [])) for view, own in zip(views, by_model, strict=True)))
         for key, label in labels.items()
+        if key in shown
     ]
     lines.append(
         line("n", *(number_cell(view.fit["n"], numbers.count(view.fit["n"])) for view in views), style="total")
@@ -172,6 +180,8 @@ def _side_by_side(views: list[View]) -> Table:
             "order of the model's own table."
         )
     ]
+    if len(shown) < len(labels):
+        notes.append(f"Of {len(labels):,} slopes, these are the {len(shown)} that the models' own tables show.")
     if any(view.fit["status"] == "crossing" for view in views):
         notes.append("† Its lines cross.")
     return Table("The models side by side", header, lines, notes, [view.source("coefficients") for view in views])

@@ -19,7 +19,12 @@ _NAMES = {
     "rao_scott": "Rao-Scott F",
 }
 _PREFERRED = ("rao_scott", "fisher_exact", "monte_carlo", "pearson")
-_MOST_UNFOLDED = 4
+_MOST_UNFOLDED, _MOST_CELLS, _MANY_TABLES, _SHOWN_TABLES = 4, 500, 40, 15
+_IN_PART = (
+    f"The report leaves out {{}}, for which see crosstabs/counts.csv. It shows none of over {_MOST_CELLS} cells, and "
+    "of "
+    f"more than {_MANY_TABLES} it shows the {_SHOWN_TABLES} with the strongest association."
+)
 _SOURCES = ["crosstabs/counts.csv", "crosstabs/tests.csv"]
 
 
@@ -36,11 +41,17 @@ def crosstabs_section(results: Results, outcome: str) -> Section:
         name: min((row for row in own if row["test"] in _PREFERRED), key=lambda row: _PREFERRED.index(row["test"]))
         for name, own in tests.items()
     }
-    tables: list[Block] = [_crosstab(results.label(name), outcome, counts[name], tests[name]) for name in counts]
+    shown = _shown(results, counts, leading)
+    tables: list[Block] = [_crosstab(results.label(name), outcome, shown[name], tests[name]) for name in shown]
     known = {name: test for name, test in leading.items() if test["p_value"] is not None}
     blocks = [
         _reading(results, outcome, leading),
-        *_figure(results, outcome, counts),
+        *(
+            [Paragraph(_IN_PART.format(numbers.plural(len(counts) - len(shown), "crosstab")), "note")]
+            if len(shown) < len(counts)
+            else []
+        ),
+        *(_figure(results, outcome, shown) if shown else []),
         *([_tests_table(results, outcome, known)] if known else []),
     ]
     return Section(
@@ -48,6 +59,15 @@ def crosstabs_section(results: Results, outcome: str) -> Section:
         "Crosstabs",
         blocks + (tables if len(tables) <= _MOST_UNFOLDED else folded("Each crosstab", tables)),
     )
+
+
+def _shown(results: Results, counts: dict[str, list[Row]], tests: dict[str, Row]) -> dict[str, list[Row]]:
+    focus = results.study.get("focus", ())
+    small = [name for name, own in counts.items() if len(own) <= _MOST_CELLS or name in focus]
+    if len(small) > _MANY_TABLES:
+        small.sort(key=lambda name: (name not in focus, -(tests.get(name, {}).get("cramers_v") or 0)))
+        del small[_SHOWN_TABLES:]
+    return {name: own for name, own in counts.items() if name in small}
 
 
 def _reading(results: Results, outcome: str, tests: dict[str, Row]) -> Paragraph:

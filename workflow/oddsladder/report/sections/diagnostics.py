@@ -2,6 +2,7 @@
 
 import math
 
+from oddsladder.core.limits import MANY_OUTCOMES
 from oddsladder.core.markers import RESIDUAL
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Paragraph, Table, folded, line
@@ -47,6 +48,8 @@ def classification_blocks(view: View) -> list[Block]:
         f"choosing “{commonest['outcome']}”, is {numbers.percent(commonest['observed_share'])}."
     )
     notes = ["These are the rows that the model was fitted to, so new rows will tend to be classified less well."]
+    if len(outcomes) > MANY_OUTCOMES:
+        return [Paragraph(f"{text} {notes[0]} The table is in {view.source('classification')}.")]
     if view.fit["design"]["weight"]:
         notes.append("Counts are weighted, and scaled to the sample size.")
     return [

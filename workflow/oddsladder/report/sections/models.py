@@ -2,7 +2,8 @@
 
 from oddsladder.core.text import series
 from oddsladder.report import numbers
-from oddsladder.report.document import Block, Bullets, Paragraph, Section, folded
+from oddsladder.report.abridged import Abridged
+from oddsladder.report.document import Block, Bullets, Figure, Paragraph, Section, folded
 from oddsladder.report.model_view import View
 from oddsladder.report.readings import readings
 from oddsladder.report.sections import diagnostics, estimates, multilevel, predictions
@@ -17,6 +18,11 @@ _WARNINGS = {
     "crossing": "Do not rely on this model.",
     "boundary": "The estimate is at a limit.",
 }
+_MANY_MODELS = 20
+_BRIEF = (
+    "With so many models, only the one that the findings rest on is shown in full. The others' predictions, marginal "
+    "effects and checks are in the result files."
+)
 
 
 def model_key(name: str) -> str:
@@ -25,7 +31,8 @@ def model_key(name: str) -> str:
 
 def models_section(results: Results, featured: set[str]) -> Section:
     """The predictions of the `featured` models are unfolded."""
-    blocks: list[Block] = []
+    is_one_of_many = len(results.models) > _MANY_MODELS
+    blocks: list[Block] = [Paragraph(_BRIEF, "note")] if is_one_of_many else []
     for name in results.models:
         view = View(results, name)
         tag = {"not_estimable": "no estimate", "crossing": "lines cross", "boundary": "boundary"}.get(
@@ -35,7 +42,7 @@ def models_section(results: Results, featured: set[str]) -> Section:
             Section(
                 model_key(name),
                 view.short_name if view.own_label else numbers.sentence(view.title),
-                _model_blocks(view, name in featured),
+                _model_blocks(view, name in featured, is_one_of_many and name not in featured),
                 tag,
             )
         )
@@ -102,25 +109,33 @@ def _ordered_twin(view: View) -> View | None:
     return next((other for other in others if all(other.fit.get(key) == wanted[key] for key in wanted)), None)
 
 
-def _model_blocks(view: View, is_featured: bool) -> list[Block]:
-    blocks = _preamble(view)
+def _model_blocks(view: View, is_featured: bool, is_brief: bool) -> list[Block]:
+    blocks, shown = _preamble(view), Abridged.of(view)
     if not view.exists:
         return blocks
-    predicted = predictions.prediction_blocks(view) + predictions.effect_blocks(view) + interaction_blocks(view)
+    blocks += shown.preface()
+    predicted = (
+        [] if is_brief else shown.marked(predictions.prediction_blocks(shown) + predictions.effect_blocks(shown))
+    )
+    predicted += [] if is_brief else interaction_blocks(view)
     is_nominal = view.fit["base"] is not None
     blocks += search_blocks(view) if view.kind.can_search else []
     blocks += predicted if is_nominal else []
-    blocks += estimates.estimate_tables(view)
-    if view.fit["status"] != "crossing" and (sentences := readings(view)):
+    blocks += shown.marked(estimates.estimate_tables(shown))
+    if view.fit["status"] != "crossing" and (sentences := readings(view, shown.hidden_slopes)):
         blocks += [
             Paragraph("With the other predictors held fixed:" if len(view.terms) > 1 else "In this model:"),
             Bullets(sentences),
         ]
-    blocks += estimates.estimates_figure(view, _ordered_twin(view)) if view.slopes else []
+    if is_brief:
+        return blocks + [block for block in multilevel.random_blocks(view) if not isinstance(block, Figure)]
+    blocks += shown.marked(estimates.estimates_figure(shown, _ordered_twin(view))) if view.slopes else []
     blocks += multilevel.random_blocks(view) + diagnostics.rootogram_blocks(view) + diagnostics.linear_blocks(view)
     if not is_nominal:
         blocks += predicted if is_featured else folded("Predictions and marginal effects", predicted)
     blocks += folded("Classification against the base rate", diagnostics.classification_blocks(view))
-    blocks += folded("Tests of whole terms", estimates.term_tests_table(view))
+    blocks += folded("Tests of whole terms", shown.marked(estimates.term_tests_table(shown)))
     blocks += folded("Tests of curves and trends", shape_tables(view))
-    return blocks + folded("Each pair of levels", pairwise_tables(view)) + diagnostics.nominal_blocks(view)
+    return (
+        blocks + folded("Each pair of levels", pairwise_tables(view)) + shown.marked(diagnostics.nominal_blocks(shown))
+    )

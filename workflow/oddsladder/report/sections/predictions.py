@@ -51,7 +51,7 @@ def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
         )
     what = "probabilities" if view.kind.has_categories else "values"
     notes = [f"With {view.level}s by the delta method. Variables that a profile leaves out stand at their means."]
-    header = [line("Profile", *map(view.outcome_name, view.fit["outcomes"]))]
+    header = [line("Profile", *map(view.outcome_name, view.outcomes))]
     return Table(
         f"Predicted {what} of {view.outcome}{_GROUPS[kind]}: {view.title}",
         header,
@@ -64,16 +64,17 @@ def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
 def _curve_figures(view: View) -> list[Block]:
     rows, groups = drawn_rows(view, "curves")
     is_categorical, outcomes = view.kind.has_categories, list(grouped(rows, "outcome"))
-    palette, is_stacked = (
+    palette, is_whole = (
         {each: view.colours[each] for each in outcomes},
-        is_categorical and len(outcomes) > _MOST_CURVES,
+        is_categorical and outcomes == view.fit["outcomes"],
     )
+    is_stacked = is_whole and len(outcomes) > _MOST_CURVES
     panels, steps = [], []
     for own in grouped(rows, "term", "alternative").values():
         title = _moved(view, own[0])
         if not own[0]["level"]:
             curves = grouped(own, "outcome")
-            shown = outcomes[1:] if view.kind.is_two_level else outcomes
+            shown = list(curves)[view.kind.is_two_level :]
             points = {
                 each: [(row["value"], row["estimate"], row["conf_low"], row["conf_high"]) for row in curves[each]]
                 for each in shown
@@ -82,10 +83,18 @@ def _curve_figures(view: View) -> list[Block]:
             continue
         for level, cells in grouped(own, "level").items():
             known = [cell for cell in cells if cell["estimate"] is not None]
-            marks = [Mark(cell["estimate"], cell["conf_low"], cell["conf_high"], BLUE) for cell in known]
+            marks = [
+                Mark(
+                    cell["estimate"],
+                    cell["conf_low"],
+                    cell["conf_high"],
+                    palette[cell["outcome"]] if is_categorical else BLUE,
+                )
+                for cell in known
+            ]
             steps.append(
                 ChartRow(level, title, shares=[cell["estimate"] for cell in known])
-                if is_categorical
+                if is_whole
                 else ChartRow(level, title, marks)
             )
     what = f"Predicted {'probabilities' if is_categorical else 'mean'} of {view.outcome}"
@@ -99,8 +108,8 @@ def _curve_figures(view: View) -> list[Block]:
     )
     step_pages = (
         share_chart(steps, legend, y_title, "no prediction: the lines cross here")
-        if is_categorical
-        else interval_chart(steps, f"{y_title}, with {view.level}", null=None)
+        if is_whole
+        else interval_chart(steps, f"{y_title}, with {view.level}", legend=legend, null=None)
     )
     return [
         *figures(
@@ -123,7 +132,11 @@ def effect_blocks(view: View) -> list[Block]:
     if not rows:
         return []
     tables: list[Block] = [_effects_table(view, kind, own) for kind, own in grouped(rows, "groups").items()]
-    return [*_effects_reading(view), *_effects_figures(view), *folded("Average marginal effects, as numbers", tables)]
+    return [
+        *_effects_reading(view.whole),
+        *_effects_figures(view),
+        *folded("Average marginal effects, as numbers", tables),
+    ]
 
 
 def _by_move(rows: list[Row]) -> list[Row]:
@@ -174,8 +187,8 @@ def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
         f"{unit} {view.level}s. The average change from the reference level, or from 0 to 1; otherwise the average "
         "derivative, per unit."
     )
-    header = [line("Predictor", *map(view.outcome_name, view.fit["outcomes"]))]
-    lines = view.term_lines(_by_move(numbers.aligned(rows)), partial(effect_cells, view), len(view.fit["outcomes"]))
+    header = [line("Predictor", *map(view.outcome_name, view.outcomes))]
+    lines = view.term_lines(_by_move(numbers.aligned(rows)), partial(effect_cells, view), len(view.outcomes))
     return Table(
         f"Average marginal effects on {view.outcome}{_GROUPS[kind]}: {view.title}",
         header,
