@@ -15,7 +15,7 @@ def chunks(start: int, stop: int, size: int) -> Iterator[slice]:
 
 def rows_per_chunk(width: int) -> int:
     """So many rows of `width` numbers stay in the processor's cache."""
-    return int(np.clip(200_000 // max(width, 1), 2_048, 16_384))
+    return int(np.clip(400_000 // max(width, 1), 2_048, 24_576))
 
 
 def distinct(values: Array) -> tuple[Array, Array]:

@@ -78,7 +78,7 @@ class Piece:
             if key not in parts:
                 parts[key] = self.matrix[block.columns]
         for first, left in enumerate(self.blocks):
-            for second, right in enumerate(self.blocks[first:], first):
+            for second, right in enumerate([left] if self.model.family.is_separable else self.blocks[first:], first):
                 if (weight := information(left.towards, right.towards)) is not None:
                     cross = weighted_cross(parts[keys[first]], self.weighted(weight), parts[keys[second]])
                     upper[left.parameters[:, None], right.parameters] += cross / 2 if first == second else cross
@@ -192,5 +192,10 @@ def weighted_cross(left: Array, weight: Array, right: Array) -> Array:
         is_positive = weight.min() >= 0
         if is_positive or weight.max() <= 0:
             root = left * np.sqrt(np.abs(weight))
-            return root @ root.T if is_positive else -(root @ root.T)
-    return np.asarray((left * weight) @ right.T if len(left) <= len(right) else left @ (right * weight).T)
+            return _cross(root, root) if is_positive else -_cross(root, root)
+    return _cross(left * weight, right) if len(left) <= len(right) else _cross(left, right * weight)
+
+
+def _cross(left: Array, right: Array) -> Array:
+    """`@` holds up other threads when its result is small. `dot` does not, but would copy what is not contiguous."""
+    return np.dot(left, right.T) if left.flags.c_contiguous and right.flags.c_contiguous else left @ right.T

@@ -80,8 +80,10 @@ def _allowed_step(
     """The quadratic model's maximum within the constraints, by its dual, and those that bind. `rows` bound the last."""
     from scipy.optimize import nnls
 
-    root = np.linalg.cholesky(positive_definite(information, 1e-10))
-    whiten, target = np.linalg.inv(root), theta + step
+    scaled, lengths = _scaled(information)
+    lower = cholesky(scaled, 1e-4)
+    root = np.linalg.cholesky(positive_definite(information, 1e-10)) if lower is None else lower * lengths[:, None]
+    whiten, target = lapack.dtrtri(root, lower=True)[0], theta + step
     for _ in range(_MOST_ROUNDS):
         if len(rows):
             turned = whiten @ rows.T

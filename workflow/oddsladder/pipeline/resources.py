@@ -7,6 +7,7 @@ from oddsladder.pipeline.plan import RESAMPLES_PER_JOB, JobId, Plan
 _MOST_THREADS = 8
 _LARGE_CELLS = 2_000_000  # rows times parameters, from which a job gains from more threads
 _LONG_CELLS, _MANY_JOBS = 100_000, 24
+_MANY_PARAMETERS, _MOST_COPIED_CELLS = 250, 100_000_000  # each process holds the data
 
 
 def _cells(plan: Plan, model: str | None) -> int:
@@ -35,8 +36,19 @@ def workers(plan: Plan, job: JobId, cores: int) -> int:
         return cores
     if job.step.startswith("impute"):
         return min(cores - 1, _MOST_THREADS) if own.facts.rows * own.analysis.impute.chains >= _LONG_CELLS else 0
+    if job.model and job.variant is None and _is_wide(plan):
+        return min(cores - 1, _MOST_THREADS)
     is_one_of_many = len(plan.variants) * len(plan.models) >= _MANY_JOBS and job.model not in own.facts.samples
     return min(cores - 1, _MOST_THREADS) if job.step == "variant_model" and is_one_of_many else 0
+
+
+def _is_wide(plan: Plan) -> bool:
+    """With many parameters or models, the time goes in short steps that hold the interpreter's lock."""
+    is_many = max(plan.facts.parameters.values()) >= _MANY_PARAMETERS or len(plan.models) >= _MANY_JOBS
+    is_many = is_many or any(
+        spec.alternative and plan.facts.parameters[name] > 50 for name, spec in plan.models.items()
+    )
+    return is_many and _cells(plan, None) <= _MOST_COPIED_CELLS
 
 
 def _is_long(plan: Plan, job: JobId) -> bool:

@@ -44,7 +44,8 @@ class Run:
         """With the helper process, which takes over a second to get ready."""
         with self.cache.in_use():
             process = helper()
-        process.start("statsmodels.stats.contingency_tables", "oddsladder.report.figures.render")
+        backends = [f"matplotlib.backends.backend_{kind}" for kind in ("svg", "agg", "pdf")]
+        process.start("statsmodels.stats.contingency_tables", "oddsladder.report.figures.render", *backends)
         with closing(process):
             yield
 

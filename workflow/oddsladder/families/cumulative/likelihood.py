@@ -160,7 +160,7 @@ class ScaledCumulative(Cumulative):
 class SeparateSplits(Cumulative):
     """Each split as a binary model of its own, side by side: the fits of Brant's test."""
 
-    can_cross = False
+    can_cross, is_separable = False, True
 
     def active(self, code: int) -> list[int]:
         return list(range(self.splits))

@@ -34,9 +34,9 @@ def _joint_covariance(model: Model, family: SeparateSplits, theta: Array) -> Arr
         # f / (p (1 - p)) is the sum of the two tails' ratios, which stays finite where p rounds to 0 or 1.
         below, above = (by_above + by_below) * np.exp([log_below, log_above])
         below = below if rows.weights is None else below * rows.weights[run.span]
+        later = (above[:, None] * matrix).reshape(own.size, -1)
         for low in splits:
-            for high in splits[low:]:
-                meat[np.ix_(own[low], own[high])] += (matrix * (below[low] * above[high])) @ matrix.T
+            meat[np.ix_(own[low], own[low:].ravel())] += np.dot(matrix * below[low], later[low * len(matrix) :].T)
     bread = np.zeros_like(meat)
     for low in splits:
         bread[np.ix_(slots[low], slots[low])] = inverse(meat[np.ix_(slots[low], slots[low])])

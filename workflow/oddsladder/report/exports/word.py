@@ -4,7 +4,7 @@ import datetime
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -37,8 +37,8 @@ _TWIPS = _PAGE_WIDTH * 20
 _DIGIT = 0.52  # of the font size
 
 
-def render_word(document: Document, pictures: Mapping[str, bytes]) -> bytes:
-    """`pictures` holds each figure's PNG by its key."""
+def render_word(document: Document, pictures: Callable[[], Mapping[str, bytes]]) -> bytes:
+    """`pictures` gives each figure's PNG by its key. It is asked last, so they can be drawn meanwhile."""
     file = docx.Document()
     properties = file.core_properties
     properties.title, properties.author, properties.comments = _NOT_XML.sub("", document.title)[:250], "", ""
@@ -47,14 +47,30 @@ def render_word(document: Document, pictures: Mapping[str, bytes]) -> bytes:
     page.left_margin = page.right_margin = Pt(72)
     file.styles["Normal"].font.size = Pt(10.5)
     file.styles["Caption"].font.color.rgb = RGBColor(0x1F, 0x29, 0x33)
-    writer = _Writer(file, pictures)
+    writer = _Writer()
     writer.paragraph(_run(document.title), "Title")
     writer.paragraph(_run(document.subtitle), "Subtitle")
     writer.blocks(document.sections, 1)
     writer.supplement(document.sections)
+    # python-docx searches the whole document for each picture that it adds, so they go in while it is empty.
+    drawn = pictures()
+    elements = [_picture(file, part, drawn[part.key]) if isinstance(part, Figure) else part for part in writer.parts]
+    end = file.element.body.sectPr
+    for element in elements:
+        end.addprevious(element)
     stream = io.BytesIO()
     file.save(stream)
     return _without_clock_times(stream)
+
+
+def _picture(file: Any, figure: Figure, png: bytes) -> Any:
+    paragraph = file.add_paragraph()
+    paragraph.paragraph_format.keep_with_next = True
+    own = figure.canvas.look.width
+    width = own * min(1, 590 / figure.canvas.height, _PAGE_WIDTH / own)
+    picture = paragraph.add_run().add_picture(io.BytesIO(png), width=Pt(width))
+    picture._inline.docPr.set("descr", _NOT_XML.sub("", figure.alt))
+    return paragraph._p
 
 
 def _without_clock_times(stream: io.BytesIO) -> bytes:
@@ -83,11 +99,11 @@ _KEEP = "<w:keepNext/>"
 class _Writer:
     """Writes XML, because python-docx's own tables take time that grows with the square of their size."""
 
-    def __init__(self, file: Any, pictures: Mapping[str, bytes]) -> None:
-        self.file, self.pictures, self.end = file, pictures, file.element.body.sectPr
+    def __init__(self) -> None:
+        self.parts: list[Any] = []  # XML elements, and the figures between them
 
     def paragraph(self, runs: str, style: str = "Normal", layout: str = "") -> None:
-        self.end.addprevious(
+        self.parts.append(
             parse_xml(f'<w:p {nsdecls("w")}><w:pPr><w:pStyle w:val="{style}"/>{layout}</w:pPr>{runs}</w:p>')
         )
 
@@ -149,12 +165,7 @@ class _Writer:
             is_heading = token.type == "heading_open"
 
     def figure(self, figure: Figure) -> None:
-        paragraph = self.file.add_paragraph()
-        paragraph.paragraph_format.keep_with_next = True
-        own = figure.canvas.look.width
-        width = own * min(1, 590 / figure.canvas.height, _PAGE_WIDTH / own)
-        picture = paragraph.add_run().add_picture(io.BytesIO(self.pictures[figure.key]), width=Pt(width))
-        picture._inline.docPr.set("descr", _NOT_XML.sub("", figure.alt))
+        self.parts.append(figure)
         self.paragraph(_run(f"Figure {figure.number}. {figure.caption}"), "Caption")
 
     def table(self, table: Table) -> None:
@@ -169,7 +180,7 @@ class _Writer:
         rules = "".join(f'<w:{side} w:val="single" w:sz="8"/>' for side in ("top", "bottom"))
         margins = "".join(f'<w:{side} w:w="45" w:type="dxa"/>' for side in ("left", "right"))
         grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
-        self.end.addprevious(
+        self.parts.append(
             parse_xml(
                 f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{_TWIPS}" w:type="dxa"/>'
                 f"<w:tblBorders>{rules}</w:tblBorders>"
