@@ -67,8 +67,8 @@ def run(folder, *options, **more):
 
 
 def jobs_in(said):
-    """Each as its step and model."""
-    return {" ".join(job.split()[:2]) for job in re.findall(r"^  (.*) \([\d.]+ s\)$", said, re.MULTILINE)}
+    """Each as its step and model. Snakemake writes its newlines apart, so a line may start with its words."""
+    return {" ".join(job.split()[:2]) for job in re.findall(r"  (\w.*) \([\d.]+ s\)$", said, re.MULTILINE)}
 
 
 def rewrite(folder, text):

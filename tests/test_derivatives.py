@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
 import oddsladder
 from helpers import fit_named
 from oddsladder.engine.likelihood import Likelihood
+from oddsladder.engine.multilevel.curvature import information_by_formula
 from oddsladder.engine.multilevel.marginal import Marginal
 from oddsladder.engine.objective import objective_of
 from oddsladder.families.counts.likelihood import _large_rising
@@ -116,3 +118,35 @@ def test_crossed_gradient(name):
     assert crossed.evaluate(theta).gradient == approx(
         numerical(lambda each: crossed.evaluate(each).value, theta), abs=2e-4
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "random", "points", "error"),
+    [
+        ("binary logit", {"group": []}, 1, 1e-5),
+        ("generalized", {"group": []}, 1, 1e-5),
+        ("ordered probit", {"group": []}, 1, 1e-5),
+        ("negative_binomial plain", {"group": []}, 1, 1e-5),
+        ("generalized", {"group": []}, 11, 1e-5),
+        ("ordered probit", {"group": ["x"]}, 11, 1e-5),
+        ("multinomial", {"group": []}, 7, 1e-4),
+    ],
+)
+def test_multilevel_information_by_formula(name, random, points, error):
+    frame = people(300).assign(f=lambda rows: 1 + rows.index % 3)
+    model = estimate_of(name, random=random, points=1, frame=frame, design={"frequency": "f"}).model
+    marginal = Marginal(model, points)
+    theta = nearby(np.append(estimate_of(name).theta, np.full(model.random.size, 0.4)))
+    expected = -numerical(lambda each: marginal.evaluate(each).gradient, theta, 1e-4)
+    assert information_by_formula(marginal, theta) == approx(expected, abs=error * np.abs(expected).max())
+
+
+def test_a_formula_with_too_few_points_gives_way_to_differences():
+    rng, group = np.random.default_rng(3), np.arange(600) // 2
+    frame = pd.DataFrame({"x": rng.normal(size=600), "group": group})
+    frame["y"] = (frame["x"] + rng.normal(0, 4, 300)[group] + rng.logistic(size=600) > 0).astype(int)
+    fitted = oddsladder.fit(frame, "y", ["x"], "binary", random={"group": []}, points=7)._fitted.estimate
+    marginal = Marginal(fitted.model, 7)
+    expected = -numerical(lambda each: marginal.evaluate(each).gradient, fitted.theta, 1e-4)
+    assert information_by_formula(marginal, fitted.theta) != approx(expected, rel=1e-2)
+    assert fitted.solution.information == approx(expected, rel=1e-3)

@@ -68,7 +68,7 @@ class Family(ABC):
     # What `predict` gives: each outcome level's probability, a count's mean and chance of zero, or a mean.
     predicts: ClassVar[Literal["categories", "counts", "mean", "nothing"]] = "categories"
     can_cross: ClassVar[bool] = False  # whether indices out of order give a negative probability
-    is_separable: ClassVar[bool] = False  # whether the log likelihood is a sum of one term for each block
+    is_separable: ClassVar[bool] = False  # whether the log likelihood is a sum of one term for each index
 
     @property
     @abstractmethod

@@ -77,8 +77,10 @@ class Piece:
         for key, block in zip(keys := [_named(block.columns) for block in self.blocks], self.blocks, strict=True):
             if key not in parts:
                 parts[key] = self.matrix[block.columns]
+        moved = [index for block in self.blocks for index, _ in block.towards] if self.model.family.is_separable else []
+        are_apart = 0 < len(moved) == len(set(moved))
         for first, left in enumerate(self.blocks):
-            for second, right in enumerate([left] if self.model.family.is_separable else self.blocks[first:], first):
+            for second, right in enumerate([left] if are_apart else self.blocks[first:], first):
                 if (weight := information(left.towards, right.towards)) is not None:
                     cross = weighted_cross(parts[keys[first]], self.weighted(weight), parts[keys[second]])
                     upper[left.parameters[:, None], right.parameters] += cross / 2 if first == second else cross

@@ -11,8 +11,8 @@ from oddsladder.core.cache import remembered
 from oddsladder.engine.crossing import keep_apart, mark_crossing
 from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
-from oddsladder.engine.multilevel.integrator import integrator_of
-from oddsladder.engine.newton import Objective, Point, approach, differenced_information, newton_step, solver
+from oddsladder.engine.multilevel.integrator import information_of, integrator_of
+from oddsladder.engine.newton import Objective, Point, approach, newton_step, solver
 from oddsladder.engine.rows import MANY_COLUMNS
 from oddsladder.engine.single_level import fit_single_level
 from oddsladder.engine.solution import Solution
@@ -58,9 +58,9 @@ _solve_once = remembered()(solve)
 def derivatives_at(model: Model, theta: Array, points: int | None) -> Point:
     if model.random is None:
         return likelihood_of(model).evaluate(theta)
-    objective = integrator_of(model).integral(theta, points).evaluate
-    point = objective(theta)
-    return replace(point, information=differenced_information(objective, theta, point))
+    integral = integrator_of(model).integral(theta, points)
+    point = integral.evaluate(theta)
+    return replace(point, information=information_of(integral, theta, point))
 
 
 def scores_at(model: Model, theta: Array, points: int | None) -> Iterable[tuple[Array, Array]]:
@@ -92,12 +92,13 @@ def nested_start(outer: Model, solution: Solution, inner: Model, tolerance: floa
     return start
 
 
-def loglik_near(model: Model, theta: Array, point: Point) -> Solution | None:
-    """A single-level maximum with no information, from the derivatives at `theta`; None if that is too far from it."""
+def loglik_near(model: Model, theta: Array, point: Point, points: int | None) -> Solution | None:
+    """A maximum with no information, from the derivatives at `theta`; None if that is too far from it."""
     assert point.information is not None
     if by_inverse := solver(point.information):
         step = by_inverse(point.gradient)
-        for near in approach(_gradient_only(model), theta + step, by_inverse, float(step @ point.gradient) / 2):
+        objective = integrator_of(model).integral(theta, points).evaluate if model.random else _gradient_only(model)
+        for near in approach(objective, theta + step, by_inverse, float(step @ point.gradient) / 2):
             if near.rise * near.rate < _LOGLIK_ERROR and np.abs(near.step).max() < 1e-2:
                 return mark_crossing(model, Solution("ok", (), near.theta, near.value))
     return None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from oddsladder.core.arrays import compact
+from oddsladder.core.arrays import Array, compact
 from oddsladder.core.text import spell
 from oddsladder.data.levels import text_order, told_apart
 from oddsladder.data.raw import Code, Contents, RawColumn
@@ -24,7 +24,9 @@ def from_series(series: pd.Series) -> RawColumn:
     kind = types.infer_dtype(series) if series.dtype == object else ""
     if types.is_numeric_dtype(series.dtype) or kind in _NUMERIC_OBJECTS:
         is_long = types.is_integer_dtype(series.dtype) and series.dtype.itemsize == 8
-        if (is_long or kind in ("integer", "decimal")) and _loses_digits(series.dropna()):
+        if (is_long or kind in ("integer", "decimal")) and _loses_digits(
+            (series if isinstance(series.dtype, np.dtype) and is_long else series.dropna()).to_numpy()
+        ):
             return from_series(series.astype("string"))
         if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
             return RawColumn(series.to_numpy())
@@ -34,9 +36,9 @@ def from_series(series: pd.Series) -> RawColumn:
     return RawColumn(compact(positions), texts, is_typed=not kind.startswith("mixed"))
 
 
-def _loses_digits(series: pd.Series) -> bool:
+def _loses_digits(whole: Array) -> bool:
     """Whether it holds identifiers too long for a float."""
-    return bool(len(series) and max(int(series.max()), -int(series.min())) >= 2**53)
+    return bool(len(whole) and max(int(whole.max()), -int(whole.min())) >= 2**53)
 
 
 def _from_categorical(series: pd.Series) -> RawColumn:
@@ -58,8 +60,17 @@ class Frame:
     def read(self, names: list[str], as_text: Collection[str] = ()) -> dict[str, RawColumn]:
         return {name: self._column(name) for name in names}
 
+    def _series(self, position: int) -> pd.Series:
+        """By its name where that finds it, which takes a third of the time."""
+        columns = self.frame.columns
+        return (
+            self.frame[columns[position]]
+            if columns.is_unique and columns.nlevels == 1
+            else self.frame.iloc[:, position]
+        )
+
     def _column(self, name: str) -> RawColumn:
-        raw = from_series(self.frame.iloc[:, self.contents.names.index(name)])
+        raw = from_series(self._series(self.contents.names.index(name)))
         remembered = self.remembered.get(name, {})
         labels: dict[Code, str] = dict(remembered.get("labels", ()))
         raw = replace(raw, label=remembered.get("label", ""))

@@ -7,13 +7,15 @@ from typing import Protocol
 
 import numpy as np
 
-from oddsladder.core.arrays import Array
+from oddsladder.core.arrays import Array, nested_codes
 from oddsladder.engine.model import Model
+from oddsladder.engine.multilevel.curvature import information_by_formula
 from oddsladder.engine.multilevel.marginal import Factored, Marginal
 from oddsladder.engine.newton import (
     Maximum,
     Objective,
     Point,
+    cholesky,
     differenced_information,
     maximise,
     newton_step,
@@ -27,6 +29,8 @@ _POINTS = (1, 3, 5, 7, 11, 15, 21, 31, 45, 67, 101)
 _MOST_NODES, _MOST_CELLS = 4_000, 30_000_000
 _VANISHED = 2e-3  # a standard deviation, in units of the link or of the residual
 _ENDLESS = 100.0
+_PILOT_GROUPS, _PILOT_SHARE, _PILOT_REACH = 1_000, 12, 3.0
+_TRIAL_STEP, _FORMULA_ERROR = 1e-3, 5e-4
 
 
 class Integral(Protocol):
@@ -68,7 +72,7 @@ class Integrator:
         ladder = [points] if points else [each for each in affordable if each >= min(7, affordable[-1])]
         is_large_grid = ladder[0] ** len(self.structure.effects) > 30 and len(starts) == 1
         counts = [1, *ladder] if is_large_grid else ladder  # Laplace's maximum is a cheap start
-        found: Maximum | None = None
+        found = self._pilot(starts[0], counts[0]) if len(starts) == 1 else None
         marginal, is_settled = None, points is not None
         for count in counts:
             finer = Marginal(model, count)
@@ -82,17 +86,34 @@ class Integrator:
                 break
             marginal, known = finer, found.information if found else None
             found = climb(
-                marginal.evaluate, [found.theta] if found else starts, known, partial(_outer_product, marginal)
+                marginal.evaluate, [found.theta, *starts] if found else starts, known, partial(_first_guess, marginal)
             )
             if np.abs(found.theta[model.fixed_size :]).max() > _ENDLESS:
                 return self.unreached()
         assert found is not None and marginal is not None
-        found = polish(marginal.evaluate, found)
+        found = polish(marginal, found)
         if found.ending != "converged":
             is_variance = np.argmax(np.abs(found.step)) >= model.fixed_size or not found.step.any()
             return self.unreached() if is_variance else unreached(model, found)
         solution = self.solution(found, self.vanished(found.theta[model.fixed_size :]))
         return replace(solution, points=marginal.points, is_settled=is_settled)
+
+    def _pilot(self, start: Array, points: int) -> Maximum | None:
+        """The maximum for every so many of very many groups, with the information that all of them would have."""
+        model, outermost = self.model, self.structure.levels[0]
+        step = min(outermost.count // max(_PILOT_GROUPS, 50 * model.size), _PILOT_SHARE)
+        if step < 4 or self.structure.is_crossed:
+            return None
+        kept = np.flatnonzero(outermost.groups % step == 0)
+        levels = tuple(replace(level, groups=nested_codes(level.groups[kept])) for level in self.structure.levels)
+        marginal = Marginal(
+            replace(model, rows=model.rows.take(kept), random=replace(self.structure, levels=levels)), points
+        )
+        found = climb(marginal.evaluate, [start], None, partial(_first_guess, marginal), tolerance=1e-2)
+        if found.ending != "converged" or np.abs(found.theta - start).max() > _PILOT_REACH:
+            return None
+        information = _first_guess(marginal, found.theta)
+        return replace(found, information=step * (found.information if information is None else information))
 
     def vanished(self, parameters: Array) -> Array:
         """Marks the root's columns with a zero diagonal, where the covariance is singular, and rounds them in place."""
@@ -139,9 +160,25 @@ def _changes_nothing(found: Maximum, finer: Point) -> bool:
     return abs(finer.value - found.value) < 2e-3 and bool(np.abs(step).max() < 1e-4 or step @ finer.gradient < 1e-6)
 
 
-def _outer_product(marginal: Marginal, theta: Array) -> Array | None:
-    """With many groups, the outer product of their scores is a cheap first guess at the information."""
+def information_of(integral: Integral, theta: Array, point: Point) -> Array:
+    """By formula, if there is one and it foretells the gradient a short way off; otherwise by differences."""
+    found = information_by_formula(integral, theta) if isinstance(integral, Marginal) else None
+    if found is not None and isinstance(integral, Marginal) and integral.points == 1:
+        return found
+    if found is not None and (lower := cholesky(positive_definite(found))) is not None:
+        # A step of the same small part of a standard error in each of as many uncorrelated directions as there are.
+        step = np.linalg.solve(lower.T, np.full(len(theta), _TRIAL_STEP))
+        miss = (integral.evaluate(theta - step).gradient - integral.evaluate(theta + step).gradient) / 2 - found @ step
+        if np.abs(np.linalg.solve(lower, miss)).max() < _TRIAL_STEP * _FORMULA_ERROR:
+            return found
+    return differenced_information(integral.evaluate, theta, point)
+
+
+def _first_guess(marginal: Marginal, theta: Array) -> Array | None:
+    """At the information. With many groups, the outer product of their scores will do."""
     assert marginal.model.random is not None
+    if (found := information_by_formula(marginal, theta)) is not None:
+        return found
     if marginal.model.random.is_crossed or marginal.model.random.levels[0].count < 8 * len(theta):
         return None
     scores = marginal.group_scores(theta)
@@ -154,6 +191,7 @@ def climb(
     starts: list[Array],
     known: Array | None = None,
     guess: Callable[[Array], Array | None] = lambda _: None,
+    tolerance: float = 1e-7,
 ) -> Maximum:
     def curvature(theta: Array, point: Point) -> Array:
         information = guess(theta) if known is None else known
@@ -161,15 +199,16 @@ def climb(
             differenced_information(objective, theta, point) if information is None else information
         )
 
-    return maximise(objective, starts, tolerance=1e-7, iterations=300, curvature=curvature)
+    return maximise(objective, starts, tolerance=tolerance, iterations=300, curvature=curvature)
 
 
-def polish(objective: Objective, found: Maximum) -> Maximum:
+def polish(integral: Integral, found: Maximum) -> Maximum:
     """Confirms a maximum with the real information, and climbs on where that shows there is more to gain."""
+    objective = integral.evaluate
     for _ in range(4):
         if not (point := objective(found.theta)).is_finite:
             break
-        information = differenced_information(objective, found.theta, point)
+        information = information_of(integral, found.theta, point)
         step = newton_step(positive_definite(information), point.gradient)[0]
         if (rise := float(step @ point.gradient) / 2) < 1e-7 and np.isfinite(information).all():
             return Maximum(found.theta + step, point.value + rise, information, step, "converged")

@@ -25,7 +25,7 @@ _MODE_TOLERANCE = 1e-7
 _THIRD_DERIVATIVE_STEP = 1e-5
 
 
-class _Part:
+class Part:
     """The rows of a batch that share an outcome code."""
 
     def __init__(self, piece: Piece, structure: RandomStructure, groups: Array, count: int) -> None:
@@ -96,7 +96,7 @@ class _Part:
 
 
 @dataclass(frozen=True)
-class _Mode:
+class Mode:
     """A batch at the mode of its effects. Sums are by innermost group."""
 
     etas: list[Array]
@@ -117,13 +117,12 @@ class Batch:
         self.outermost = groups[0]
         rows = model.rows.take(positions)
         self.parts = [
-            _Part(piece, self.structure, self.hierarchy.innermost, self.hierarchy.cells)
-            for piece in pieces(model, rows)
+            Part(piece, self.structure, self.hierarchy.innermost, self.hierarchy.cells) for piece in pieces(model, rows)
         ]
         sizes = zip(self.structure.levels, self.hierarchy.counts, strict=True)
         self.modes = [np.zeros((len(level.effects), 1, count)) for level, count in sizes]
 
-    def find_mode(self, bases: list[Array], root: Array) -> _Mode | None:
+    def find_mode(self, bases: list[Array], root: Array) -> Mode | None:
         """Newton's method from the last mode, halving the step of any outermost group that it made worse."""
         hierarchy, modes = self.hierarchy, self.modes
         previous, steps = None, modes
@@ -153,19 +152,24 @@ class Batch:
             largest = max(np.abs(step).max() for step in steps)
             if largest < _MODE_TOLERANCE:
                 self.modes = modes
-                return _Mode(etas, found, loglik, score, information, factor, steps)
+                return Mode(etas, found, loglik, score, information, factor, steps)
             if not np.isfinite(largest):
                 return None
             previous, modes = value, [mode + step for mode, step in zip(modes, steps, strict=True)]
         return None
 
+    def at_mode(self, theta: Array) -> tuple[list[Array], Array, Mode | None]:
+        """Each part's indices without the effects, the root of their covariance, and their mode if they have one."""
+        coefficients, root = self.model.coefficient_matrix(theta), self.structure.root(theta[self.model.fixed_size :])
+        bases = [part.piece.indices(coefficients) for part in self.parts]
+        return bases, root, self.find_mode(bases, root)
+
     def evaluate(self, theta: Array, points: int, by_group: bool) -> tuple[float, Array]:
         """The log likelihood, and its gradient: in total or (parameters, outermost groups)."""
         model, hierarchy, parts = self.model, self.hierarchy, self.parts
-        coefficients, root = model.coefficient_matrix(theta), self.structure.root(theta[model.fixed_size :])
-        bases = [part.piece.indices(coefficients) for part in parts]
+        bases, root, mode = self.at_mode(theta)
         gradient = np.zeros((model.size, hierarchy.counts[0]) if by_group else model.size)
-        if (mode := self.find_mode(bases, root)) is None:
+        if mode is None:
             return -np.inf, gradient
         nodes = (
             Nodes(mode.factor, self.modes, points)
@@ -207,7 +211,7 @@ class Batch:
         return value, gradient
 
     def _at_nodes(
-        self, nodes: Nodes | AtMode, bases: list[Array], root: Array, only: _Mode | None
+        self, nodes: Nodes | AtMode, bases: list[Array], root: Array, only: Mode | None
     ) -> tuple[float, list[Array], Array]:
         """The integral, and its derivatives by the indices and by the effects with the nodes held still."""
         if only is not None:
@@ -266,11 +270,10 @@ class Marginal:
 
     def conditional(self, theta: Array) -> list[tuple[list[Array], Factored]]:
         """For each batch, the modes of the standardised effects and their precision."""
-        coefficients, found = self.model.coefficient_matrix(theta), []
+        found = []
         for batch in self.batches:
             with np.errstate(all="ignore"):
-                bases = [part.piece.indices(coefficients) for part in batch.parts]
-                mode = batch.find_mode(bases, batch.structure.root(theta[self.model.fixed_size :]))
+                mode = batch.at_mode(theta)[2]
             assert mode is not None
             found.append((batch.modes, mode.factor))
         return found

@@ -143,7 +143,7 @@ class ExactIntegrator(Integrator):
     def fit(self, pooled: Array, starts: list[Array], points: int | None) -> Solution:
         linear = LinearMixed(self.model, pooled)
         start = np.append(pooled[linear.spread] - 0.2, self.first_spreads() / 2)
-        found = polish(linear.evaluate, climb(linear.evaluate, [start]))
+        found = polish(linear, climb(linear.evaluate, [start]))
         if found.ending != "converged" or found.theta[0] < np.log(linear.unit) - 12:
             return self.unreached()
         is_held = self.vanished(found.theta[1:])

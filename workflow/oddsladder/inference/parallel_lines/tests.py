@@ -153,10 +153,10 @@ def _lr_rows(fitted: Fits, full: Fits, at: score.Widened, groups: Groups) -> lis
 
 def _refit(fitted: Estimate, full: Estimate, at: score.Widened, wider: Model) -> Solution:
     starts = [wider.embedding(fitted.model) @ fitted.theta]
-    if wider.random is None and wider.spec.crossing == "allow":
+    if fitted.solution.status == "ok" and wider.spec.crossing == "allow":
         embedding, information = at.general.embedding(wider), np.asarray(at.point.information)
         point = Point(at.point.value, embedding.summed(at.point.gradient), embedding.within(information))
-        if solution := loglik_near(wider, starts[0], point):
+        if solution := loglik_near(wider, starts[0], point, at.points):
             return solution
     if full.solution.exists:
         # The full fit's quadratic form says how far freeing these slopes moves the ordered estimates.
