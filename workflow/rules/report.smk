@@ -9,7 +9,7 @@ rule figures:
         f"{LOGS}/figures.log",
     params:
         settings_and_code=glue.key("figures"),
-    priority: 1
+    priority: 3  # it sets all the drawing going, and the steps that need none of it come next
     resources:
         **glue.resources("figures"),
     run:
@@ -29,6 +29,7 @@ rule report:
         f"{LOGS}/report.log",
     params:
         settings_and_code=glue.key("report"),
+    priority: 2
     resources:
         **glue.resources("report"),
     run:
@@ -46,7 +47,7 @@ rule export_word:
         f"{LOGS}/export_word.log",
     params:
         settings_and_code=glue.key("export_word"),
-    priority: 2  # the longest export starts first
+    priority: 1
     resources:
         **glue.resources("export_word"),
     run:
@@ -64,6 +65,7 @@ rule export_latex:
         f"{LOGS}/export_latex.log",
     params:
         settings_and_code=glue.key("export_latex"),
+    priority: 2
     resources:
         **glue.resources("export_latex"),
     run:
@@ -81,6 +83,7 @@ rule export_excel:
         f"{LOGS}/export_excel.log",
     params:
         settings_and_code=glue.key("export_excel"),
+    priority: 2
     resources:
         **glue.resources("export_excel"),
     run:

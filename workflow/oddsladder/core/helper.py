@@ -6,7 +6,9 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
@@ -21,6 +23,7 @@ class Helper:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
+        self._queue = ThreadPoolExecutor(1)
 
     def start(self, *modules: str) -> None:
         if self._process:
@@ -39,8 +42,16 @@ class Helper:
                 return cast(Value, pickle.load(self._process.stdout))
         return function(*arguments)
 
+    def later(self, function: Callable[..., Value], *arguments: Any) -> Callable[[], Value]:
+        """What to call for the value. The process works on it meanwhile."""
+        if self._process:
+            return self._queue.submit(self.call, function, *arguments).result
+        return partial(function, *arguments)
+
     def close(self) -> None:
         if self._process:
+            self._queue.shutdown(cancel_futures=True)
+            self._queue = ThreadPoolExecutor(1)
             self._process.kill()
             self._process.communicate()
             self._process = None

@@ -1,6 +1,7 @@
 """Builds a model from a sample and its keys, refusing what cannot be meant."""
 
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 
 import numpy as np
@@ -235,17 +236,11 @@ def _without_collinear(model: Model) -> Model:
         assert information is not None
         is_kept &= np.isin(model.slots, independent(information))
     else:
-        matrix = model.rows.matrix
-        answers: dict[tuple[int, ...], list[int]] = {}
+        kept_among = cache(lambda columns, least_code: independent_columns(model.rows, list(columns), least_code))
         for index, equation in enumerate(model.equations):
-            columns = tuple(dict.fromkeys((0, *equation.columns)))
-            if model.spec.zeros == "hurdle" and equation.role == "main":
-                matrix, answers = matrix[:, model.rows.segments[0][2] :], {}  # the count part sees no zeros
-            elif matrix is not model.rows.matrix:
-                matrix, answers = model.rows.matrix, {}
-            if columns not in answers:
-                answers[columns] = independent_columns(matrix, list(columns)) if matrix.size else list(columns)
-            is_kept[index] &= np.isin(np.arange(len(model.columns)), answers[columns])
+            sees_no_zeros = model.spec.zeros == "hurdle" and equation.role == "main"
+            kept = kept_among(tuple(dict.fromkeys((0, *equation.columns))), int(sees_no_zeros))
+            is_kept[index] &= np.isin(np.arange(len(model.columns)), kept)
     omitted: dict[tuple[str, str, str], Row] = {}
     for index, column in zip(*np.nonzero((model.slots >= 0) & ~is_kept), strict=True):
         values, role = model.rows.matrix[column], model.equations[index].role

@@ -66,15 +66,16 @@ def explain(model: Model, found: Array) -> Reason:
     facts = {
         "outcome": outcome,
         "terms": list(model.by_term(culprits)),
-        "cells": _empty_cells(model, culprits)[:4],
+        "cells": _empty_cells(model, culprits, found)[:4],
         "equations": moved if len(moved) < len(model.main) else [],
         "is_free": bool(set(culprits) & set(model.free)),
     }
     return Reason("empty_cell" if facts["cells"] else "separation", facts)
 
 
-def _empty_cells(model: Model, culprits: tuple[int, ...]) -> list[str]:
-    """Combinations of a culprit's levels with an outcome that never occur."""
+def _empty_cells(model: Model, culprits: tuple[int, ...], found: Array) -> list[str]:
+    """Combinations of a culprit's levels with an outcome that never occur, among those that the direction moves."""
+    is_moved = np.abs(model.coefficient_matrix(found) @ model.rows.matrix).max(axis=0) > 1e-6
     is_counts = model.family.predicts == "counts"
     labels = ("0", "above 0") if is_counts else model.labels
     codes = np.minimum(model.rows.codes, len(labels) - 1)
@@ -88,7 +89,7 @@ def _empty_cells(model: Model, culprits: tuple[int, ...]) -> list[str]:
         combinations, position = np.unique(values, axis=1, return_inverse=True)
         table = np.zeros((combinations.shape[1], len(labels)), dtype=bool)
         table[position.ravel(), codes] = True
-        for row in np.flatnonzero(~table.all(axis=1)):
+        for row in np.flatnonzero(~table.all(axis=1) & (np.bincount(position.ravel(), is_moved) > 0)):
             named = zip(variables, combinations[:, row], strict=True)
             cell = " and ".join(f"{each.name} = {value_label(each, value)}" for each, value in named)
             absent = [at for at, is_seen in enumerate(table[row]) if not is_seen]

@@ -1,5 +1,7 @@
 """The report that a job's result files give. Every rendering in one process shares it."""
 
+from collections.abc import Hashable
+
 from oddsladder.pipeline.job import Job
 from oddsladder.pipeline.manifest import describe_run
 from oddsladder.report.build import build_body, build_document
@@ -7,12 +9,16 @@ from oddsladder.report.document import Document, Section
 from oddsladder.results.folder import Results
 
 
+def report_key(job: Job) -> Hashable:
+    return "report", *((path, job.hash_of(path)) for path in job.inputs["results"])
+
+
 def _report(job: Job) -> tuple[Results, list[Section]]:
     def build() -> tuple[Results, list[Section]]:
         results = Results.of(job.results_folder, list(job.plan.models), job.inputs["results"])
         return results, build_body(results, job.plan.analysis.outcome, job.plan.analysis.report)
 
-    return job.cache.get(("report", *((path, job.hash_of(path)) for path in job.inputs["results"])), build)
+    return job.cache.get(report_key(job), build)
 
 
 def body_of(job: Job) -> list[Section]:

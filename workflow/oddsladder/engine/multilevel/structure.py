@@ -96,7 +96,7 @@ def make_structure(
     levels: list[Grouping] = []
     is_crossed = spec.groups == "crossed"
     for name in spec.random:
-        if len(independent_columns(rows.matrix, columns[name])) < len(columns[name]):
+        if len(independent_columns(rows, columns[name])) < len(columns[name]):
             raise Refusal(OfModel(f"random.{name}: a slope is constant, or collinear with the others. Leave it out."))
         identifiers = nested_codes(sample.variables[name].values[positions])
         groups = identifiers if is_crossed else nested_codes(*(level.groups for level in levels[-1:]), identifiers)
