@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from argparse import Namespace
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
@@ -16,10 +17,10 @@ import pyreadstat
 import yaml
 
 import oddsladder
-from fits import CROSSED, FAY
+from feature_list import GROUPS, LADDER, Feature
 from harness import HERE, is_chosen, parser, workload
 
-WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
+WRITERS = {
     "csv": partial(pd.DataFrame.to_csv, index=False),
     "dta": pyreadstat.write_dta,
     "sav": pyreadstat.write_sav,
@@ -27,89 +28,20 @@ WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
     "xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "parquet": pd.DataFrame.to_parquet,
 }
+NOT_IN_PYTHON = {"by", "variants", "published", "report"}
 
 
-def widened(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    return frame.join(pd.DataFrame(rng.integers(1, 6, (len(frame), 2_983), dtype=np.int32)).add_prefix("q"))
-
-
-def with_factor(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    return frame.assign(x15=[f"town {number}" for number in rng.integers(200, size=len(frame))])
-
-
-def eleven_levels(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    return frame.assign(y=pd.qcut(frame["y"] + rng.normal(size=len(frame)), 11, labels=False))
-
-
-def surveyed(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    return frame.assign(
-        w=rng.lognormal(0, 0.5, len(frame)), s=rng.integers(100, size=len(frame)), psu=rng.integers(8, size=len(frame))
-    )
-
-
-def only(**keys: object) -> dict[str, object]:
-    return {"models": {"model": keys}}
-
-
-COUNTS = {
-    f"m{at}": {"family": family, "zeros": zeros}
-    for at, (family, zeros) in enumerate(
-        (family, zeros) for family in ("poisson", "negative_binomial") for zeros in (None, "inflated", "hurdle")
-    )
-}
-# name: workload, format, a change to the data, further keys
-FEATURES = {
-    **{f"{kind} file": ("survey", kind, None, {}) for kind in WRITERS},
-    "3,000-column Stata file": ("paper", "dta", widened, {}),
-    "factor with 200 levels": ("survey", "csv", with_factor, {}),
-    "11 outcome levels": ("survey", "csv", eleven_levels, {}),
-    "80 predictors, 7 levels": ("wide", "csv", None, {}),
-    "survey design": ("survey", "csv", surveyed, {"design": {"weight": "w", "strata": "s", "cluster": "psu"}}),
-    "bootstrap, 400 resamples": ("paper", "csv", None, only(family="partial", bootstrap=400)),
-    "multinomial": ("registry", "csv", None, only(family="multinomial")),
-    "adjacent and continuation": (
-        "survey",
-        "csv",
-        None,
-        {"models": {name: {"family": name} for name in ("adjacent", "continuation")}},
-    ),
-    "conditional": ("choices", "csv", None, only(family="conditional", case="case", alternative="alternative")),
-    "six count models": ("counts", "csv", None, {"models": COUNTS}),
-    "multilevel ladder": (
-        "areas",
-        "csv",
-        None,
-        {
-            "models": {
-                name: {"family": name, "random": {"area": []}}
-                for name in ("binary", "ordered", "generalized", "partial")
-            }
-        },
-    ),
-    "multilevel binary, 20,000 groups": ("panel", "csv", None, only(family="binary", random={"area": []})),
-    "multilevel multinomial": ("areas", "csv", None, only(family="multinomial", random={"area": []})),
-    "multilevel linear": (
-        "pupils",
-        "csv",
-        None,
-        only(family="linear", random={"authority": [], "school": ["x0"], "cohort": []}),
-    ),
-    "200 predictors": ("many-predictors", "csv", None, {}),
-    "200 levels": ("many-levels", "csv", None, {}),
-    "50 outcome levels": ("many-splits", "csv", None, {}),
-    "100 alternatives": (
-        "many-alternatives",
-        "csv",
-        None,
-        only(family="conditional", case="case", alternative="alternative"),
-    ),
-    "20 imputations": ("holes", "csv", None, {"impute": 20}),
-    "80 replicate weights": ("replicates", "csv", None, {"design": FAY}),
-    "crossed groups": ("crossed", "csv", None, only(family="ordered", **CROSSED)),
-    "default": ("paper", "csv", None, {}),
-    "small cells": ("paper", "csv", None, {"report": {"smallest_cell": 5}}),
-    "no exports": ("paper", "csv", None, {"report": {"exports": []}}),
-}
+def prepare(folder: Path, feature: Feature, times: int, options: Namespace) -> tuple[dict, int]:
+    """Writes the files. Returns the analysis, and its number of rows."""
+    frame = workload(feature.workload, options, **{key: times * size for key, size in feature.sizes.items()})
+    frame = feature.change(frame, np.random.default_rng(options.seed))
+    files = feature.files(frame) if feature.files else {f"data.{feature.format}": frame}
+    for name, table in files.items():
+        WRITERS[name.rpartition(".")[2]](table, folder / name)
+    analysis = {"data": next(iter(files)), "outcome": "y", "predictors": list(frame.filter(regex=r"^x\d"))}
+    analysis |= feature.keys
+    (folder / "config.yaml").write_text(yaml.safe_dump(analysis, sort_keys=False))
+    return analysis, len(frame)
 
 
 def timed(folder: Path, *command: object, is_cold: bool = True) -> tuple[float, str]:
@@ -122,52 +54,50 @@ def timed(folder: Path, *command: object, is_cold: bool = True) -> tuple[float, 
     return time.perf_counter() - started, done.stderr
 
 
-def every_table(file: Path, analysis: dict) -> None:
+def every_table(analysis: dict) -> float:
+    started, data = time.perf_counter(), analysis["data"]
     keys = {key: analysis[key] for key in ("outcome", "predictors", "design", "impute") if key in analysis}
-    models = analysis.get(
-        "models", {name: {"family": name} for name in ("binary", "ordered", "generalized", "partial")}
-    )
-    is_wide = file.suffix == ".dta"
-    frame = oddsladder.read(file, ["y", *analysis["predictors"]] if is_wide else None)
-    for model in models.values():
-        fit = oddsladder.fit(frame, **keys, **model)
+    columns = ["y", *analysis["predictors"]] if str(data).endswith(".dta") else None
+    frame = oddsladder.read(**data) if isinstance(data, dict) else oddsladder.read(data, columns)
+    for model in analysis.get("models", LADDER).values():
+        fit = oddsladder.fit(frame, **keys | model)
         for name in ("summary", *fit.tables):
             getattr(fit, name)
+    return time.perf_counter() - started
+
+
+def measure(feature: Feature, times: int, options: Namespace) -> tuple[int, float, list[str]]:
+    """The rows, the command's seconds, and the cells that follow them."""
+    with tempfile.TemporaryDirectory() as scratch, chdir(folder := Path(scratch)):
+        analysis, rows = prepare(folder, feature, times, options)
+        seconds, said = timed(folder, "oddsladder", "run", "config.yaml")
+        if feature.command:
+            return rows, timed(folder, "oddsladder", *feature.command, "config.yaml", is_cold=False)[0], ["", "", ""]
+        step, took = max(re.findall(r"  (.*) \((.*) s\)", said), key=lambda each: float(each[1]))
+        plain = python = ""
+        if not options.command_only:
+            plain = f"{timed(folder, 'snakemake', '--snakefile', HERE.parent / 'Snakefile')[0]:.1f}"
+        if not options.command_only and NOT_IN_PYTHON.isdisjoint(analysis):
+            python = f"{every_table(analysis):.1f}"
+    return rows, seconds, [plain, python, f"{step}, {took}"]
 
 
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--command-only", action="store_true")
     options = arguments.parse_args()
-    print(
-        "| Feature | Rows | `oddsladder run` | Slowest step | `verify` | `snakemake` | Python, every table |\n"
-        + "|---" * 7
-        + "|"
-    )
-    for name, (data, kind, change, keys) in FEATURES.items():
-        if not is_chosen(name, options):
-            continue
-        frame = workload(data, options)
-        frame = change(frame, np.random.default_rng(options.seed)) if change else frame
-        analysis = {"data": f"data.{kind}", "outcome": "y", "predictors": list(frame.filter(regex=r"^x\d")), **keys}
-        with tempfile.TemporaryDirectory() as scratch:
-            folder, others = Path(scratch), ["", "", ""]
-            WRITERS[kind](frame, folder / analysis["data"])
-            (folder / "config.yaml").write_text(
-                yaml.safe_dump(analysis, sort_keys=False).replace("zeros: null", "zeros:")
-            )
-            seconds, said = timed(folder, "oddsladder", "run", "config.yaml")
-            slowest = max(re.findall(r"  (.*) \((.*) s\)", said), key=lambda step: float(step[1]))
-            if not options.command_only:
-                verifying = timed(folder, "oddsladder", "verify", "config.yaml", is_cold=False)[0]
-                plain = timed(folder, "snakemake", "--snakefile", HERE.parent / "Snakefile")[0]
-                started = time.perf_counter()
-                every_table(folder / analysis["data"], analysis)
-                others = [f"{each:.1f}" for each in (verifying, plain, time.perf_counter() - started)]
-        print(
-            f"| {name} | {len(frame):,} | {seconds:.1f} | {slowest[0]}, {slowest[1]} | {' | '.join(others)} |",
-            flush=True,
-        )
+    usual = min(measure(Feature("paper"), 1, Namespace(**vars(options) | {"command_only": True}))[1] for _ in range(3))
+    print(f"The default run on `paper` takes {usual:.1f} s.")
+    heads = ["Rows", "Times `paper`", "`oddsladder`", "`snakemake`", "Python", "Slowest step"]
+    for group, features in GROUPS.items():
+        chosen = [name for name in features if is_chosen(f"{group} {name}", options)]
+        if chosen:
+            print(f"\n| {' | '.join([group, *heads])} |\n{'|---' * 7}|")
+        for name in chosen:
+            for times in (1, 10) if features[name].sizes else (1,):
+                rows, seconds, others = measure(features[name], times, options)
+                cells = [name if times == 1 else "", f"{rows:,}", f"{seconds / usual:.1f}", f"{seconds:.1f}", *others]
+                print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -14,49 +14,35 @@ LEVELS = {"authority": [], "school": [], "cohort": []}
 R_PEERS = ("clm", "clm_nominal", "lrm", "clmm", "zeroinfl", "lmer", "mice", "svyglm")
 CROSSED = {"random": {"rater": [], "item": []}, "groups": "crossed"}
 FAY = {"weight": "w", "replicates": {"columns": "w1..w80", "method": "fay", "rho": 0.5}}
-# name, workload, keys, peers, the ratio to reach
+# name, workload, keys, peers
 LINES = [
-    ("binary", "registry", {"family": "binary"}, ["Logit"], 2),
-    ("ordered", "paper", {"family": "ordered"}, ["clm"], 2),
-    ("ordered", "registry", {"family": "ordered"}, ["lrm"], 8),
-    ("ordered", "wide", {"family": "ordered"}, ["lrm"], 4),
-    ("generalized", "survey", {"family": "generalized"}, ["clm_nominal"], 20),
-    ("multinomial", "registry", {"family": "multinomial"}, ["MNLogit"], 3),
-    ("conditional", "choices", {"family": "conditional", "case": "case", "alternative": "alternative"}, ["xlogit"], 3),
+    ("binary", "registry", {"family": "binary"}, ["Logit"]),
+    ("ordered", "paper", {"family": "ordered"}, ["clm"]),
+    ("ordered", "registry", {"family": "ordered"}, ["lrm"]),
+    ("ordered", "wide", {"family": "ordered"}, ["lrm"]),
+    ("generalized", "survey", {"family": "generalized"}, ["clm_nominal"]),
+    ("multinomial", "registry", {"family": "multinomial"}, ["MNLogit"]),
+    ("conditional", "choices", {"family": "conditional", "case": "case", "alternative": "alternative"}, ["xlogit"]),
     (
         "zero-inflated negative binomial",
         "counts",
         {"family": "negative_binomial", "zeros": "inflated"},
         ["ZeroInflatedNegativeBinomialP", "zeroinfl"],
-        10,
     ),
-    (
-        "multilevel ordered, 7 points",
-        "areas",
-        {"family": "ordered", "random": {"area": []}, "points": 7},
-        ["clmm"],
-        100,
-    ),
-    ("multilevel binary, Laplace", "panel", {"family": "binary", "random": {"area": []}, "points": 1}, ["GPBoost"], 2),
-    (
-        "multilevel linear, four levels",
-        "pupils",
-        {"family": "linear", "method": "ml", "random": LEVELS},
-        ["GPBoost"],
-        3,
-    ),
+    ("multilevel ordered, 7 points", "areas", {"family": "ordered", "random": {"area": []}, "points": 7}, ["clmm"]),
+    ("multilevel binary, Laplace", "panel", {"family": "binary", "random": {"area": []}, "points": 1}, ["GPBoost"]),
+    ("multilevel linear, four levels", "pupils", {"family": "linear", "method": "ml", "random": LEVELS}, ["GPBoost"]),
     (
         "multilevel linear, random slope",
         "pupils",
         {"family": "linear", "method": "ml", "random": LEVELS | {"school": ["x0"]}},
         ["lmer"],
-        None,
     ),
-    ("multilevel multinomial", "areas", {"family": "multinomial", "random": {"area": []}}, [], None),
-    ("20 imputations, pooled ordered", "holes", {"family": "ordered", "impute": 20}, ["mice"], 30),
-    ("binary, 80 replicates", "replicates", {"family": "binary", "design": FAY}, ["svyglm"], 30),
-    ("crossed ordered", "crossed", {"family": "ordered", **CROSSED}, ["clmm"], 100),
-    ("crossed binary", "crossed", {"family": "binary", **CROSSED}, ["GPBoost", "GPBoost_iterative"], 2),
+    ("multilevel multinomial", "areas", {"family": "multinomial", "random": {"area": []}}, []),
+    ("20 imputations, pooled ordered", "holes", {"family": "ordered", "impute": 20}, ["mice"]),
+    ("binary, 80 replicates", "replicates", {"family": "binary", "design": FAY}, ["svyglm"]),
+    ("crossed ordered", "crossed", {"family": "ordered", **CROSSED}, ["clmm"]),
+    ("crossed binary", "crossed", {"family": "binary", **CROSSED}, ["GPBoost", "GPBoost_iterative"]),
 ]
 
 
@@ -72,11 +58,11 @@ def main() -> None:
     arguments.add_argument("--alone", action="store_true", help="time no peers")
     options = arguments.parse_args()
     print(
-        "| Fit | Workload | Ours (s) | Peer | Peer (s) | Ratio | Goal | Our log likelihood minus the peer's |\n"
-        + "|---" * 8
+        "| Fit | Workload | Ours (s) | Peer | Peer (s) | Ratio | Our log likelihood minus the peer's |\n"
+        + "|---" * 7
         + "|"
     )
-    for name, data, keys, peers, goal in LINES:
+    for name, data, keys, peers in LINES:
         if not is_chosen(f"{name} {data}", options):
             continue
         frame, timed = workload(data, options), []
@@ -92,11 +78,11 @@ def main() -> None:
         theirs, their_loglik, peer = min(timed, default=(0, 0, ""))
         beside = (
             (
-                f"{peer} | {theirs:.3g} | {theirs / seconds:.1f}× | {f'{goal}×' if goal else ''} | "
+                f"{peer} | {theirs:.3g} | {theirs / seconds:.1f}× | "
                 f"{'' if math.isnan(loglik) else format(loglik - their_loglik, '.0e')}"
             )
             if timed
-            else "| | | |"
+            else "| | |"
         )
         print(f"| {name} | {data} | {seconds:.3g} | {beside} |", flush=True)
 

@@ -26,8 +26,8 @@ def is_chosen(name: str, options: argparse.Namespace) -> bool:
     return not options.only or any(word in name for word in options.only)
 
 
-def workload(name: str, options: argparse.Namespace) -> Any:
-    return workloads.make(name, options.seed)
+def workload(name: str, options: argparse.Namespace, **sizes: int) -> Any:
+    return workloads.make(name, options.seed, **sizes)
 
 
 def best_time(work: Callable[[], Any], most: int = 7, budget: float = 6.0) -> tuple[float, Any]:

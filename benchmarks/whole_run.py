@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import HERE, is_chosen, parser, workload
 
-GOALS = {"paper": "1.5×, aim 2×", "survey": "8×", "registry": "40×", "census": "10 times registry, 3 GiB"}
+SIZES = ("paper", "survey", "registry", "census")
 
 
 def timed(command: list[str], folder: Path) -> tuple[float, float]:
@@ -30,14 +30,10 @@ def main() -> None:
     options = arguments.parse_args()
     ours = [sys.executable, "-m", "oddsladder", "run", "analysis.yaml"]
     render = [options.rscript, "-e", "rmarkdown::render('ladder.Rmd', quiet = TRUE)"]
-    print(
-        "| Workload | Ours (s) | Peak (GiB) | Rerun (s) | R Markdown (s) | Ratio | Goal | Same model |\n"
-        + "|---" * 8
-        + "|"
-    )
-    for name in filter(lambda name: is_chosen(name, options), GOALS):
+    print("| Workload | Ours (s) | Peak (GiB) | Rerun (s) | R Markdown (s) | Ratio | Same model |\n" + "|---" * 7 + "|")
+    for name in filter(lambda name: is_chosen(name, options), SIZES):
         with tempfile.TemporaryDirectory() as scratch:
-            folder, repeats = Path(scratch), 3 if name == "paper" else 1
+            folder, repeats = Path(scratch), 5 if name == "paper" else 1
             # Written by another process, whose memory a child of this one would otherwise be charged with.
             subprocess.run(
                 [sys.executable, HERE / "workloads.py", name, folder / "data.csv", str(options.seed)], check=True
@@ -59,7 +55,7 @@ def main() -> None:
                 same = "yes" if fit["free"] == free and abs(fit["loglik"] - float(loglik)) < 1e-3 else "NO"
                 beside = f"{theirs:.3g} | {theirs / seconds:.1f}×"
             print(
-                f"| {name} | {seconds:.3g} | {memory:.1f} | {rerun:.2g} | {beside} | {GOALS[name]} | {same} |",
+                f"| {name} | {seconds:.3g} | {memory:.1f} | {rerun:.2g} | {beside} | {same} |",
                 flush=True,
             )
 

@@ -78,9 +78,9 @@ def holes(rng: Generator, rows: int) -> pd.DataFrame:
     return frame
 
 
-def replicates(rng: Generator) -> pd.DataFrame:
+def replicates(rng: Generator, rows: int) -> pd.DataFrame:
     """The survey with a weight w, and 80 of Fay's replicates (rho 0.5) in w1 to w80."""
-    frame = ordinal(rng, 100_000, 16, 4)
+    frame = ordinal(rng, rows, 16, 4)
     weight, half = rng.lognormal(5, 0.5, len(frame)), rng.integers(160, size=len(frame))
     signs = np.kron(rng.choice([-1, 1], (80, 80)), [[1], [-1]])
     columns = {f"w{r + 1}": (weight * (1 + 0.5 * signs[half, r])).round(2) for r in range(80)}
@@ -104,7 +104,7 @@ def districts(rng: Generator, rows: int, levels: int) -> pd.DataFrame:
     return frame.assign(x4=[f"d{each:04}" for each in district], y=draw(rng, latent[:, None] - [-1, 0.3, 1.6]))
 
 
-WORKLOADS: dict[str, Callable[[Generator], pd.DataFrame]] = {
+WORKLOADS: dict[str, Callable[..., pd.DataFrame]] = {
     "paper": partial(ordinal, rows=6_000, columns=16, levels=4),
     "survey": partial(ordinal, rows=100_000, columns=16, levels=4),
     "wide": partial(ordinal, rows=100_000, columns=80, levels=7),
@@ -116,17 +116,19 @@ WORKLOADS: dict[str, Callable[[Generator], pd.DataFrame]] = {
     "panel": partial(areas, rows=200_000, groups=20_000),
     "pupils": pupils,
     "holes": partial(holes, rows=20_000),
-    "replicates": replicates,
+    "replicates": partial(replicates, rows=100_000),
     "crossed": partial(crossed, rows=20_000, raters=1_000, items=200),
     "many-predictors": partial(ordinal, rows=5_000, columns=200, levels=4),
     "many-levels": partial(districts, rows=10_000, levels=200),
     "many-splits": partial(ordinal, rows=5_000, columns=8, levels=50),
     "many-alternatives": partial(choices, cases=2_000, alternatives=100),
+    "districts": partial(districts, rows=60_000, levels=1_500),
+    "households": partial(areas, rows=200_000, groups=50_000),
 }
 
 
-def make(name: str, seed: int = 0) -> pd.DataFrame:
-    return WORKLOADS[name](np.random.default_rng(seed))
+def make(name: str, seed: int = 0, **sizes: int) -> pd.DataFrame:
+    return WORKLOADS[name](np.random.default_rng(seed), **sizes)
 
 
 if __name__ == "__main__":

@@ -131,6 +131,10 @@ class Family(ABC):
     def predict(self, eta: Array) -> tuple[Array, Array]:
         """Values (values, rows), and their slopes (len(slope_pattern), rows). `eta` holds every index."""
 
+    def predict_shifted(self, eta: Array, steps: Array, signs: Array) -> tuple[Array, Array]:
+        """At each of `steps` (indices, shifts, 1) times its `signs` (shifts, rows) from `eta`. A sign is 1 or -1."""
+        return self.predict(eta[:, None] + steps * signs)
+
     def values(self, eta: Array) -> Array:
         """Those of `predict` alone."""
         return self.predict(eta)[0]

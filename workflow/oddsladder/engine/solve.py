@@ -29,7 +29,7 @@ _BUILT_IN = {
     "label": "",
     "intervals": "",
 }
-_LOGLIK_ERROR = 1e-8
+_LOGLIK_ERROR = 1e-8  # of the gain, or of a ten-thousandth of the whole
 
 
 def solve(model: Model, starts: Iterable[Array] = (), points: int | None = None, tolerance: float = 1e-7) -> Solution:
@@ -99,7 +99,8 @@ def loglik_near(model: Model, theta: Array, point: Point, points: int | None) ->
         step = by_inverse(point.gradient)
         objective = integrator_of(model).integral(theta, points).evaluate if model.random else _gradient_only(model)
         for near in approach(objective, theta + step, by_inverse, float(step @ point.gradient) / 2):
-            if near.rise * near.rate < _LOGLIK_ERROR and np.abs(near.step).max() < 1e-2:
+            allowed = _LOGLIK_ERROR * max(1, near.value - point.value, 1e-4 * abs(point.value))
+            if near.rise * near.rate < allowed and np.abs(near.step).max() < 1e-2:
                 return mark_crossing(model, Solution("ok", (), near.theta, near.value))
     return None
 

@@ -35,7 +35,7 @@ from oddsladder.report.sections.summary import summary_section
 from oddsladder.report.sections.variants import variants_section
 from oddsladder.results.folder import Results, files_read
 from oddsladder.results.tables import Row
-from oddsladder.results.verdicts import main_choice
+from oddsladder.results.verdicts import leading_choices, main_choice
 from oddsladder.spec.report_keys import SECTIONS, ReportSpec
 
 
@@ -61,7 +61,7 @@ def _sections(results: Results, outcome: str, keys: ReportSpec) -> list[Section]
         *imputation_section(results, chosen[0]["model"] if chosen else ""),
         crosstabs_section(results, label),
         methods,
-        models_section(results, {chosen[0]["model"]} if chosen else set()),
+        models_section(results, [choice["model"] for choice, _ in leading_choices(results, outcome)]),
         *comparison_section(results),
         *variants_section(results, outcome),
         references,

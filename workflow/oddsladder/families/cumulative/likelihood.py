@@ -10,7 +10,7 @@ from oddsladder.engine.family import Derivatives, Family, along, from_pairs
 from oddsladder.engine.links import LINKS, LOGIT, Link, side
 from oddsladder.engine.model import Blueprint, Equation, Model
 
-_WIDE_GAP, _MODERATE_ODDS = 0.999, 1e100
+_WIDE_GAP, _MODERATE_ODDS, _SHORT_STEP = 0.999, 1e100, 5
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,20 @@ class Cumulative(Family):
 
     def predict(self, eta: Array) -> tuple[Array, Array]:
         return self.link.cdf_and_density(eta)
+
+    def predict_shifted(self, eta: Array, steps: Array, signs: Array) -> tuple[Array, Array]:
+        is_logit = self.link is LOGIT and type(self).predict is Cumulative.predict
+        if not (is_logit and np.abs(steps).max() < _SHORT_STEP and eta.min() > -np.log(_MODERATE_ODDS)):
+            return super().predict_shifted(eta, steps, signs)
+        # A shift multiplies the odds, so each row's exponential serves for all of them.
+        against = signs * -np.sinh(steps)
+        against += np.cosh(steps)
+        against *= np.exp(-eta)[:, None]
+        above = against + 1
+        np.divide(1, above, out=above)
+        against *= above
+        against *= above
+        return above, against
 
     @property
     def slope_pattern(self) -> list[tuple[int, int]]:

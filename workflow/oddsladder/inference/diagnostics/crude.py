@@ -15,7 +15,7 @@ from oddsladder.engine.model import Model
 from oddsladder.engine.rows import group_by_code
 from oddsladder.engine.solve import solve
 from oddsladder.inference.coefficients import coefficient_rows
-from oddsladder.inference.variance.estimator import Estimate
+from oddsladder.inference.variance.estimator import Estimate, working_tolerance
 from oddsladder.inference.variance.pooling import Fits, estimate, pooled
 from oddsladder.results.reasons import causes
 from oddsladder.results.tables import TABLES, Row
@@ -29,7 +29,9 @@ def crude_rows(fitted: Fits, confidence: float) -> list[Row]:
     for term, columns in counted(terms.items(), "crude fits"):
         if all(uses.count(name) == 1 for name in model.columns[columns[0]].term.variables):
             alone = [_alone(fit.model, [0, *columns]) for fit in fitted.fits]
-            if (crude := pooled([Estimate.of(each, solve(each)) for each in alone])).solution.exists:
+            if (
+                crude := pooled([Estimate.of(each, solve(each, tolerance=working_tolerance(each))) for each in alone])
+            ).solution.exists:
                 found = coefficient_rows(crude, confidence)
                 rows += [{key: row[key] for key in TABLES["crude"]} for row in found if row["term"] == term]
     return rows

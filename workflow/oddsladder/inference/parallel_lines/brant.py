@@ -7,17 +7,18 @@ import numpy as np
 from oddsladder.core.arrays import Array
 from oddsladder.engine.model import Model
 from oddsladder.engine.newton import inverse
+from oddsladder.engine.solution import Solution
 from oddsladder.engine.solve import solve
 from oddsladder.families.cumulative.likelihood import Cumulative, SeparateSplits
 from oddsladder.inference.variance.estimator import Estimate
 
 
-def separate_fits(ordered: Model) -> tuple[Estimate, Array]:
+def separate_fits(ordered: Model, generalized: Solution) -> tuple[Estimate, Array]:
     """With the model-based covariance. Under a design the fit's own is the sandwich of the stacked scores."""
     assert isinstance(ordered.family, Cumulative)
     family = SeparateSplits(ordered.family.link, ordered.family.splits)
     model = replace(ordered.freeing(ordered.slopes), family=family)
-    fitted = Estimate.of(model, solve(model))
+    fitted = Estimate.of(model, solve(model, [generalized.theta] if generalized.status == "ok" else []))
     modelled = _joint_covariance(model, family, fitted.theta) if fitted.solution.exists else fitted.covariance
     return fitted if model.design.spec.is_sandwich else replace(fitted, covariance=modelled), modelled
 

@@ -41,7 +41,8 @@ def parallel_lines_rows(fitted: Fits, seed: int) -> list[Row]:
         full = fitted.each(_generalized)
         brant = [_row("brant", (ALL, ""), Test(reason="Separate binary fits would leave out the random effects."))]
     else:
-        full, separate = all_free([fit.model for fit in fitted.fits]), [separate_fits(fit.model) for fit in fitted.fits]
+        full = all_free([fit.model for fit in fitted.fits])
+        separate = [separate_fits(fit.model, fit.solution) for fit in full.fits]
         brant = _wald_rows(
             "brant", groups, pooled([fit for fit, _ in separate]), [modelled for _, modelled in separate]
         )

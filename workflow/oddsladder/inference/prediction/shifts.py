@@ -40,7 +40,7 @@ def shifted_totals(predictor: Predictor, shifts: list[Shift]) -> list[tuple[Arra
 
 
 def _totals(predictor: Predictor, shifts: list[Shift], spans: list[slice]) -> tuple[Array, Array]:
-    rows, predict, columns = predictor.model.rows, predictor.model.family.predict, [each.column for each in shifts]
+    rows, family, columns = predictor.model.rows, predictor.model.family, [each.column for each in shifts]
     _, sizes, bases, tilts = np.array(shifts).T[..., None]
     steps = predictor.coefficients[:, columns, None] * sizes
     value_totals, own_totals = np.zeros(()), np.zeros(())
@@ -52,13 +52,14 @@ def _totals(predictor: Predictor, shifts: list[Shift], spans: list[slice]) -> tu
         )
         eta = predictor.indices(matrix, None if rows.offset is None else rows.offset[:, span])
         signs = tilts * matrix[columns] + bases
-        moved = steps * signs
-        moved += eta[:, None]
-        (values, slopes), (values_before, slopes_before) = predict(moved), predict(eta)
+        (values, slopes), (values_before, slopes_before) = (
+            family.predict_shifted(eta, steps, signs),
+            family.predict(eta),
+        )
         if rows.weights is not None:
             signs *= weights
         own_totals = own_totals + slopes @ weights
-        value_totals = value_totals + np.vecdot(values - values_before[:, None], signs)
+        value_totals = value_totals + np.vecdot(values, signs) - values_before @ signs.T
         changes = slopes - slopes_before[:, None]
         changes *= signs
         by_columns += (changes.reshape(-1, len(weights)) @ matrix.T).reshape(by_columns.shape)

@@ -25,6 +25,11 @@ NOT_UNDER_PRIOR = "Likelihood ratios, AIC and BIC need a maximum of the likeliho
 LARGE = 50_000  # rows, from which one pass usually leaves a step's fit exact to five digits
 
 
+def working_tolerance(model: Model) -> float:
+    """For a fit that is not one of the analysis's own models."""
+    return 3e-5 if len(model.rows) > LARGE else 1e-7
+
+
 @dataclass(frozen=True)
 class Linearised:
     """Functions of the parameters at one fit. A value is NaN where it does not exist."""
@@ -216,7 +221,7 @@ class Estimate:
             return self.of(inner)
         if inner.free == outer.free:  # the same fit, now to full precision
             return self.of(inner, solve(inner, [self.theta])) if len(inner.rows) > LARGE or inner.random else self
-        tolerance = 3e-5 if len(inner.rows) > LARGE else 1e-7
+        tolerance = working_tolerance(inner)
         start = nested_start(outer, self.solution, inner, tolerance)
         # Should the projected start cross for some row's own outcome, these lead back towards one that cannot.
         safe = np.append(inner.family.null_start(inner), start[inner.fixed_size :])

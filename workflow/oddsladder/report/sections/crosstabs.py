@@ -35,7 +35,11 @@ def crosstabs_section(results: Results, outcome: str) -> Section:
             "crosstabs", "Crosstabs", [Paragraph("They are withheld, as they would give small counts away.", "note")]
         )
     if not counts:
-        text = "No predictor is categorical or two-valued. Name variables under “crosstabs” to tabulate them in bands."
+        of_cases = " of a whole case" if any(results.fit(name)["alternative"] for name in results.models) else ""
+        text = (
+            f"No predictor{of_cases} is categorical or two-valued. Name variables under “crosstabs” to tabulate them "
+            "in bands."
+        )
         return Section("crosstabs", "Crosstabs", [Paragraph(text, "note")])
     leading = {
         name: min((row for row in own if row["test"] in _PREFERRED), key=lambda row: _PREFERRED.index(row["test"]))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from oddsladder.core.limits import MANY_OUTCOMES
 from oddsladder.core.markers import ALL
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Cell, Line, Paragraph, Section, Table, folded, line
@@ -111,7 +112,12 @@ def _table_one(results: Results, outcome: str) -> Table:
         results.label(design["described_by"]) if design.get("described_by") else outcome,
         ["Missing"] * (not results.smallest_cell),
     )
-    header = [line("", Cell(by, span=len(groups) - 1)), line("", *groups[:-1], "All", *gaps)]
+    header, caption = (
+        [line("", Cell(by, span=len(groups) - 1)), line("", *groups[:-1], "All", *gaps)],
+        f"The sample, by {by}",
+    )
+    if is_pooled := len(groups) - 1 > MANY_OUTCOMES and not design.get("described_by"):
+        header, caption, groups = [line("", "All", *gaps)], "The sample", groups[-1:]
     lines = [
         replace(row, cells=row.cells[: 1 + len(groups) + len(gaps)])
         for row in _summary_lines(results, rows, groups, missing)
@@ -134,10 +140,12 @@ def _table_one(results: Results, outcome: str) -> Table:
     if design["kind"] == "clustered":
         where = f"{numbers.count(design['clusters'])} groups of {results.label(design['cluster'])}"
         notes.append(f"The rows lie in {where}, so a group counts once for each of its rows.")
-    if len(rows) < len(every):
+    if is_pooled:
+        notes.append(f"The result file has the same for each level of {by}.")
+    elif len(rows) < len(every):
         notes.append(_TOO_FEW)
     sources = ["crosstabs/summary.csv", "data/excluded.csv"]
-    return Table(f"The sample, by {by}", header, lines, notes, sources)
+    return Table(caption, header, lines, notes, sources)
 
 
 def _excluded_table(results: Results) -> list[Block]:

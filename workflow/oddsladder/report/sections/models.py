@@ -20,7 +20,7 @@ _WARNINGS = {
 }
 _MANY_MODELS = 20
 _BRIEF = (
-    "With so many models, only the one that the findings rest on is shown in full. The others' predictions, marginal "
+    "With so many models, only those that the findings rest on have figures. The others' predictions, marginal "
     "effects and checks are in the result files."
 )
 
@@ -29,8 +29,8 @@ def model_key(name: str) -> str:
     return f"model:{name}"
 
 
-def models_section(results: Results, featured: set[str]) -> Section:
-    """The predictions of the `featured` models are unfolded."""
+def models_section(results: Results, leading: list[str]) -> Section:
+    """The findings rest on the `leading` models. The predictions of the first are unfolded."""
     is_one_of_many = len(results.models) > _MANY_MODELS
     blocks: list[Block] = [Paragraph(_BRIEF, "note")] if is_one_of_many else []
     for name in results.models:
@@ -42,7 +42,7 @@ def models_section(results: Results, featured: set[str]) -> Section:
             Section(
                 model_key(name),
                 view.short_name if view.own_label else numbers.sentence(view.title),
-                _model_blocks(view, name in featured, is_one_of_many and name not in featured),
+                _model_blocks(view, name in leading[:1], is_one_of_many and name not in leading),
                 tag,
             )
         )

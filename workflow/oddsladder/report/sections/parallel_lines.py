@@ -10,6 +10,7 @@ from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import BOOTSTRAP, RAO_SCOTT, SIGNIFICANCE, TESTS, lead_test
 
 _NAMES = {"score": "Score", "brant": "Brant", "wald": "Wald", "lr": "Likelihood ratio"}
+_MANY_TESTS = 60
 
 
 def verdict(view: View) -> str:
@@ -62,9 +63,14 @@ def parallel_lines_section(view: View, key: str) -> list[Block]:
             f" With one term freed at a time, it rejects them for {series(terms)}. A search frees slopes together, "
             "and may choose others."
         )
+        if (count := len(_term_tests(view))) > _MANY_TESTS:
+            text += f" Of {count:,} such tests, about {SIGNIFICANCE * count:.0f} would reject by chance alone."
     blocks: list[Block] = [Paragraph(text)]
     if any(row["p_value"] is not None for row in rows):
-        blocks.append(_tests_table(view, rows))
+        table = _tests_table(view, rows)
+        is_long = len(table.lines) > _MANY_TESTS
+        overall = [_tests_table(view, [row for row in rows if row["term"] == ALL])] if is_long else [table]
+        blocks += overall + folded("The tests of each term", [table] if is_long else [])
     if (test := lead_test(rows)) and test["p_value"] < SIGNIFICANCE and not view.fit["random"]:
         rival = (
             "A group whose answers are simply more spread out fails these tests too. An ordered model with “scale” "
