@@ -102,6 +102,7 @@ rule crosstabs:
         f"{LOGS}/crosstabs.log",
     params:
         settings_and_code=glue.key("crosstabs"),
+    priority: 1  # left to the last, it would have the other cores wait
     resources:
         **glue.resources("crosstabs"),
     run:

@@ -9,7 +9,7 @@ from oddsladder.core import threads
 from oddsladder.core.arrays import Array, chunks
 from oddsladder.inference.prediction.predictor import Predictor
 
-_CELLS, _FEWEST_ROWS, _TASKS = 100_000, 64, 16
+_CELLS, _FEWEST_ROWS, _TASKS = 250_000, 64, 16
 
 
 class Shift(NamedTuple):
