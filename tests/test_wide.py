@@ -217,7 +217,7 @@ def test_many_alternatives_and_many_models_in_a_report(tmp_path):
     text, page = page_of(tmp_path)
     table = re.search(r"Predicted probabilities of the chosen brand: .*?</table>", page, re.DOTALL)[0]
     counts = frame.groupby("brand")["y"].sum()
-    assert "show 8 of its 24 alternatives, the commonest" in text
+    assert "take alternatives one by one, they show 8 of the 24, the commonest" in text
     assert sorted(counts[re.findall(r">(b\d\d)<", table)]) == sorted(counts.nlargest(8))
     models = {f"m{at}": {"family": "binary", "predictors": [f"x{at}"]} for at in range(21)}
     analysis = f"data: data.csv\noutcome: y\npredictors: [x1]\nmodels: {models}\nreport: {{exports: []}}\n"

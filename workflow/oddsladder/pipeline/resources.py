@@ -7,7 +7,8 @@ from oddsladder.pipeline.plan import RESAMPLES_PER_JOB, JobId, Plan
 _MOST_THREADS = 8
 _LARGE_CELLS = 2_000_000  # rows times parameters, from which a job gains from more threads
 _LONG_CELLS, _MANY_JOBS = 100_000, 24
-_MANY_PARAMETERS, _MOST_COPIED_CELLS = 250, 100_000_000  # each process holds the data
+_MANY_PARAMETERS, _MANY_IN_A_CHOICE = 250, 50
+_MOST_COPIED_CELLS = 100_000_000  # each process holds the data
 
 
 def _cells(plan: Plan, model: str | None) -> int:
@@ -44,11 +45,11 @@ def workers(plan: Plan, job: JobId, cores: int) -> int:
 
 def _is_wide(plan: Plan) -> bool:
     """With many parameters or models, the time goes in short steps that hold the interpreter's lock."""
-    is_many = max(plan.facts.parameters.values()) >= _MANY_PARAMETERS or len(plan.models) >= _MANY_JOBS
-    is_many = is_many or any(
-        spec.alternative and plan.facts.parameters[name] > 50 for name, spec in plan.models.items()
+    has_wide = any(
+        plan.facts.parameters[name] >= (_MANY_IN_A_CHOICE if spec.alternative else _MANY_PARAMETERS)
+        for name, spec in plan.models.items()
     )
-    return is_many and _cells(plan, None) <= _MOST_COPIED_CELLS
+    return (has_wide or len(plan.models) >= _MANY_JOBS) and _cells(plan, None) <= _MOST_COPIED_CELLS
 
 
 def _is_long(plan: Plan, job: JobId) -> bool:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from oddsladder.core.limits import MANY_OUTCOMES
 from oddsladder.core.markers import CUT
-from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.document import Block, Figure, Paragraph, Table, find
 from oddsladder.report.model_view import View
@@ -16,6 +15,7 @@ from oddsladder.results.tables import Row
 _MANY_SLOPES, _SHOWN_SLOPES = 60, 30
 _MANY_LEVELS, _SHOWN_LEVELS = 40, 15
 _SHOWN_OUTCOMES = 8
+_IN_PART = "This wide model is shown in part; the result files have all of it."
 Slope = tuple[str, str]  # a term and a level
 
 
@@ -89,37 +89,31 @@ class Abridged(View):
         return [row for row in rows if row.get("term") == CUT or hidden.isdisjoint(map(row.get, keys))]
 
     def preface(self) -> list[Block]:
-        chosen = []
+        chosen, every = [], self.whole.outcomes
         if self.hidden_slopes:
             first = ["the focus"] if any(map(self._is_focus, self._every)) else []
             first += ["those that differ between splits"] if self.kind.can_search and self.whole.freed else []
             order = ", then ".join([*first, "those that lie most standard errors from zero"])
             chosen.append(
-                f"{self._slope_count()}, taking first {order}. Being picked so, they look stronger than they would in "
-                "new data"
+                f"Tables and figures show {len(self._every) - len(self.hidden_slopes)} of its "
+                f"{numbers.count(len(self._every))} slopes, taking first {order}. Being picked so, they tend to look "
+                "stronger than they would in new data."
             )
-        if self.outcomes != self.whole.outcomes:
-            chosen.append(f"{self._outcome_count()}, {'the commonest' if self._shares else 'evenly spaced'}")
-        text = " ".join(f"Tables and figures show {each}." for each in chosen)
-        return [Paragraph(f"{text} All are in the result files, in models/{self.name}.", "note")] if chosen else []
-
-    def _slope_count(self) -> str:
-        return f"{len(self._every) - len(self.hidden_slopes)} of its {numbers.count(len(self._every))} slopes"
-
-    def _outcome_count(self) -> str:
-        return (
-            f"{len(self.outcomes)} of its {len(self.whole.outcomes)} "
-            f"{'alternatives' if self.kind.has_cases else 'outcome levels'}"
-        )
+        if self.outcomes != every:
+            chosen.append(
+                f"Where tables and figures take {'alternatives' if self.kind.has_cases else 'outcome levels'} one by "
+                f"one, they show {len(self.outcomes)} of the {len(every)}, "
+                f"{'the commonest' if self._shares else 'evenly spaced'}."
+            )
+        ending = f"All are in the result files, in models/{self.name}."
+        return [Paragraph(" ".join([*chosen, ending]), "note")] if chosen else []
 
     def marked(self, blocks: Iterable[Block]) -> list[Block]:
-        """Each table and figure says that it is a part, since an export holds it without the text."""
-        blocks, counts = list(blocks), [self._slope_count()] if self.hidden_slopes else []
-        counts += [self._outcome_count()] if self.outcomes != self.whole.outcomes else []
-        if counts:
-            note = f"The model is shown in part ({series(counts)}); the result files have the rest."
+        """Each table and figure says that the model is abridged, since an export holds it without the text."""
+        blocks = list(blocks)
+        if self.hidden_slopes or self.outcomes != self.whole.outcomes:
             for table in find(blocks, Table):
-                table.notes.append(note)
+                table.notes.append(_IN_PART)
             for figure in find(blocks, Figure):
-                figure.caption += f" {note}"
+                figure.caption += f" {_IN_PART}"
         return blocks

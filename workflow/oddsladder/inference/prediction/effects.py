@@ -118,10 +118,8 @@ def _totals(predictor: Predictor, moves: list[Move], over: Averaged, chunk: slic
     values: dict[str, Value] = {name: _part(each, chunk) for name, each in over.inputs.items()}
     matrix, offset = predictor.encode(values, size)
     is_exposed = model.spec.exposure is not None  # and so a move may change the offset
-    eta, weights = (
-        predictor.indices(matrix, None if is_exposed else offset),
-        None if over.weights is None else over.weights[chunk],
-    )
+    eta = predictor.indices(matrix, None if is_exposed else offset)
+    weights = None if over.weights is None else over.weights[chunk]
     choices, totals = Choices(model, eta, matrix) if predictor.is_choice else None, []
     for move in moves:
         saved = matrix[move.columns]

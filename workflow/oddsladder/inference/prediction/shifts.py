@@ -10,6 +10,7 @@ from oddsladder.core.arrays import Array, chunks
 from oddsladder.inference.prediction.predictor import Predictor
 
 _CELLS, _FEWEST_ROWS, _TASKS = 250_000, 64, 16
+_HELD_CELLS = 10_000_000
 
 
 class Shift(NamedTuple):
@@ -33,7 +34,9 @@ def shifted_totals(predictor: Predictor, shifts: list[Shift]) -> list[tuple[Arra
         return []
     count = len(predictor.model.rows)
     spans = list(chunks(0, count, max(_FEWEST_ROWS, _CELLS // (len(shifts) * len(predictor.pattern)))))
-    tasks = [spans[part] for part in chunks(0, len(spans), -(-len(spans) // _TASKS))]
+    # Each task holds sums of its own.
+    most = int(np.clip(_HELD_CELLS // (len(shifts) * len(predictor.pattern) * len(predictor.model.columns)), 1, _TASKS))
+    tasks = [spans[part] for part in chunks(0, len(spans), -(-len(spans) // most))]
     parts = threads.ordered_map(partial(_totals, predictor, shifts), tasks)
     values, by_columns = (sum(each[1:], each[0]) for each in zip(*parts, strict=True))
     return [(values[:, at], predictor.jacobian(by_columns[:, at])) for at in range(len(shifts))]
