@@ -15,7 +15,6 @@ from oddsladder.engine.newton import (
     Maximum,
     Objective,
     Point,
-    cholesky,
     differenced_information,
     maximise,
     newton_step,
@@ -162,16 +161,20 @@ def _changes_nothing(found: Maximum, finer: Point) -> bool:
 
 def information_of(integral: Integral, theta: Array, point: Point) -> Array:
     """By formula, if there is one and it foretells the gradient a short way off; otherwise by differences."""
-    found = information_by_formula(integral, theta) if isinstance(integral, Marginal) else None
-    if found is not None and isinstance(integral, Marginal) and integral.points == 1:
-        return found
-    if found is not None and (lower := cholesky(positive_definite(found))) is not None:
-        # A step of the same small part of a standard error in each of as many uncorrelated directions as there are.
-        step = np.linalg.solve(lower.T, np.full(len(theta), _TRIAL_STEP))
-        miss = (integral.evaluate(theta - step).gradient - integral.evaluate(theta + step).gradient) / 2 - found @ step
-        if np.abs(np.linalg.solve(lower, miss)).max() < _TRIAL_STEP * _FORMULA_ERROR:
+    if isinstance(integral, Marginal):
+        found = information_by_formula(integral, theta)
+        if found is not None and (integral.points == 1 or _foretells_gradient(integral, theta, found)):
             return found
     return differenced_information(integral.evaluate, theta, point)
+
+
+def _foretells_gradient(marginal: Marginal, theta: Array, information: Array) -> bool:
+    """After a step of the same small part of a standard error in each of a set of uncorrelated directions."""
+    lower = np.linalg.cholesky(positive_definite(information))
+    step = np.linalg.solve(lower.T, np.full(len(theta), _TRIAL_STEP))
+    before, after = (marginal.gradient_aside(theta + sign * step) for sign in (-1, 1))
+    miss = np.linalg.solve(lower, (before - after) / 2 - information @ step)
+    return bool(np.abs(miss).max() < _TRIAL_STEP * _FORMULA_ERROR)
 
 
 def _first_guess(marginal: Marginal, theta: Array) -> Array | None:

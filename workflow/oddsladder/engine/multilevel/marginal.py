@@ -265,6 +265,14 @@ class Marginal:
         values, gradients = zip(*self._each(theta, False), strict=True)
         return Point(sum(values), np.sum(gradients, axis=0), None)
 
+    def gradient_aside(self, theta: Array) -> Array:
+        """Leaves the modes where they were, since differences are smoothest when all start from the same ones."""
+        modes = [batch.modes for batch in self.batches]
+        gradient = self.evaluate(theta).gradient
+        for batch, own in zip(self.batches, modes, strict=True):
+            batch.modes = own
+        return gradient
+
     def group_scores(self, theta: Array) -> Array:
         return np.concatenate([scores for _, scores in self._each(theta, True)], axis=1)
 
