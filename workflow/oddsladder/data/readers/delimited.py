@@ -95,9 +95,11 @@ class DelimitedFile:
             table = None if table is None or self._repeats_header(table, names) else table
         cells = self._parse_row_by_row(positions) if table is None else table.columns
         del table
-        return {
+        columns = {
             name: replace(self._column(cells.pop(0), name in as_text), label=self.header.label(name)) for name in names
         }
+        pa.default_memory_pool().release_unused()  # it would hold the cells' room while the models' matrices are made
+        return columns
 
     def _parse(self, body: bytes, positions: list[int]) -> pa.Table | None:
         """None when the rows are not all as wide as the header."""
