@@ -186,7 +186,7 @@ def test_a_wide_report_shows_the_focus_and_the_clearest_and_says_so(tmp_path):
     analysis = f"data: data.csv\noutcome: y\npredictors: {names}\nfocus: [x89]\nreport: {{exports: [latex]}}\n"
     run(start(tmp_path, analysis + "models: {ordered: {family: ordered}, partial: {family: partial}}", wide(2_500, 90)))
     text, _ = page_of(tmp_path)
-    assert "show 30 of its 90 slopes, taking first the focus, then those that differ between splits" in text
+    assert "90 slopes, 30 are shown, taking first the focus, then up to 10 that differ between splits" in text
     assert "Of 90 such tests, about 4 would reject by chance" in text and "leaves out 70 crosstabs" in text
     tables = (tmp_path / "reports/analysis-tables.tex").read_text(encoding="utf-8").split(r"\caption")
     table = next(each for each in tables if "Ordered logit model of y" in each)
@@ -195,7 +195,7 @@ def test_a_wide_report_shows_the_focus_and_the_clearest_and_says_so(tmp_path):
         result(tmp_path, "models/ordered/coefficients.csv"),
     )
     ranked = sorted((row for row in rows if row["term"] in names[:-1]), key=lambda row: row["p_value"])
-    assert set(shown) == {"x89", *(row["term"] for row in ranked[:29])} and "shown in part" in table
+    assert set(shown) == {"x89", *(row["term"] for row in ranked[:29])} and "Being picked so" in table
     assert len(ranked) == 89 and len(result(tmp_path, "models/partial/effects.csv")) == 90 * 4
     # A second process took some of the jobs, and one core alone gives the same bytes.
     together = outputs(tmp_path)
@@ -208,7 +208,7 @@ def test_a_large_factor_does_not_crowd_out_the_other_predictors(tmp_path):
     run(start(tmp_path, analysis + "report: {exports: []}", towns()))
     text, page = page_of(tmp_path)
     table = re.search(r"Binary logit model of y.*?</table>", page, re.DOTALL)[0]
-    assert "show 21 of its 75 slopes" in text and len(set(re.findall(r">(x\d)<", table))) == 6
+    assert "75 slopes, 21 are shown" in text and len(set(re.findall(r">(x\d)<", table))) == 6
 
 
 def test_many_alternatives_and_many_models_in_a_report(tmp_path):
@@ -217,10 +217,51 @@ def test_many_alternatives_and_many_models_in_a_report(tmp_path):
     text, page = page_of(tmp_path)
     table = re.search(r"Predicted probabilities of the chosen brand: .*?</table>", page, re.DOTALL)[0]
     counts = frame.groupby("brand")["y"].sum()
-    assert "take alternatives one by one, they show 8 of the 24, the commonest" in text
+    assert "Of the 24 alternatives, 8 are shown, the commonest" in text
     assert sorted(counts[re.findall(r">(b\d\d)<", table)]) == sorted(counts.nlargest(8))
     models = {f"m{at}": {"family": "binary", "predictors": [f"x{at}"]} for at in range(21)}
+    models["curved"] = {"family": "binary", "predictors": ["spline(x2, 3)"]}
     analysis = f"data: data.csv\noutcome: y\npredictors: [x1]\nmodels: {models}\nreport: {{exports: []}}\n"
     run(start(many := tmp_path / "many", analysis, wide(500)))
     figures = {file.stem.split("-")[0] for file in (many / "results/analysis/figures").glob("*.svg")}
-    assert figures == {"m1"} and page_of(many)[0].count("Binary logit model") > 21
+    assert figures == {"m1", "curved"} and page_of(many)[0].count("Binary logit model") > 21
+
+
+def tables_of(folder, frame, keys):
+    """Each table's markup, by its caption."""
+    run(start(folder, f"data: data.csv\noutcome: y\n{keys}\nreport: {{exports: []}}", frame))
+    found = re.findall(r'<p class="caption".*?class="sources"', page_of(folder)[1], re.DOTALL)
+    return lambda caption: next(each for each in found if caption in each)
+
+
+def test_freed_slopes_do_not_crowd_out_the_clearest_and_terms_stay_whole(tmp_path):
+    names = [f"x{at}" for at in range(70)]
+    models = {
+        "freed": {"family": "partial", "free": names[30:]},
+        "shaped": {"family": "binary", "predictors": ["x1*x60", "x2", "x2^2", *names[5:60], *names[61:]]},
+    }
+    frame = wide(6_000, 70)
+    frame["x2"] = (frame["x2"] + frame["y"] / 4).round(3)
+    table = tables_of(tmp_path, frame, f"predictors: {names}\nmodels: {models}")
+    assert ">x1<" in table("Partial proportional odds model of y")
+    assert all(f">{term}<" in table("Binary logit model of y") for term in ("x1", "x60", "x1 × x60", "x2", "x2^2"))
+    assert "its tables may leave out what is said here. All of it is in models/" in page_of(tmp_path)[0]
+
+
+def test_a_large_factors_interaction_shows_the_same_levels_and_a_focus_all_of_them(tmp_path):
+    keys = "predictors: [town*x0]\nmodels: {m: {family: binary}}"
+    table = tables_of(tmp_path / "interaction", towns(levels=45), keys)
+    shown = re.findall(r">(t\d\d)<", table("Binary logit model of y"))
+    assert shown[0] == "t00" and len(shown) == 31 and shown[1:16] == shown[16:]
+    assert "are shown" not in table("Wald tests of whole terms")
+    table = tables_of(tmp_path / "focus", towns(), "predictors: [town, x0]\nfocus: town\nmodels: {m: {family: binary}}")
+    assert len(re.findall(r">(t\d\d)<", table("Binary logit model of y"))) == 70
+
+
+def test_many_levels_show_the_first_and_last_split_and_whole_tables_are_not_marked(tmp_path):
+    frame = people(4_000).assign(y=lambda rows: pd.qcut(rows["score"], 25, labels=False) + 1)
+    keys = "predictors: [x, d]\nvariables: {y: {type: categorical}}\n"
+    table = tables_of(tmp_path, frame, keys + "models: {o: {family: ordered}, p: {family: partial, free: [d]}}")
+    splits = re.findall(r"Above “(\d+)", table("Partial proportional odds model of y"))
+    assert (splits[0], splits[-1]) == ("1", "24") and "8 are shown" in table("Partial proportional odds model of y")
+    assert "are shown" not in table("Ordered logit model of y")

@@ -146,7 +146,7 @@ def _side_by_side(views: list[View]) -> Table:
         if len(rows) < 2 or rows[0]["slope"] == "parallel":
             return estimate_cell(rows[0], view.as_ratio, True) if rows else Cell()
         if len(rows) >= MANY_OUTCOMES:
-            return Cell("differs", "by equation")
+            return Cell("see its table", "one for each equation")
         return Cell(
             " / ".join(numbers.estimate(row, view.as_ratio) + ("*" if is_clear(row) else "") for row in rows),
             "by equation",
@@ -181,7 +181,10 @@ def _side_by_side(views: list[View]) -> Table:
         )
     ]
     if len(shown) < len(labels):
-        notes.append(f"Of {len(labels):,} slopes, these are the {len(shown)} that the models' own tables show.")
+        notes.append(
+            f"Of {len(labels):,} slopes, these are the {len(shown)} that the models' own tables show, picked "
+            "chiefly for lying far from zero."
+        )
     if any(view.fit["status"] == "crossing" for view in views):
         notes.append("† Its lines cross.")
     return Table("The models side by side", header, lines, notes, [view.source("coefficients") for view in views])

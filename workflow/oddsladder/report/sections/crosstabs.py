@@ -2,7 +2,7 @@
 
 from oddsladder.core.text import series
 from oddsladder.report import numbers
-from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
+from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, find, folded, line
 from oddsladder.report.figures.rows import ChartRow, share_chart
 from oddsladder.report.model_view import HIDDEN, TEST_HEADS, hiding_note, level_colours, number_cell, test_cells
 from oddsladder.report.screened import WITHHELD
@@ -22,8 +22,7 @@ _PREFERRED = ("rao_scott", "fisher_exact", "monte_carlo", "pearson")
 _MOST_UNFOLDED, _MOST_CELLS, _MANY_TABLES, _SHOWN_TABLES = 4, 500, 40, 15
 _IN_PART = (
     f"The report leaves out {{}}, for which see crosstabs/counts.csv. It shows none of over {_MOST_CELLS} cells, and "
-    "of "
-    f"more than {_MANY_TABLES} it shows the {_SHOWN_TABLES} with the strongest association."
+    f"of more than {_MANY_TABLES} it shows the {_SHOWN_TABLES} with the strongest association."
 )
 _SOURCES = ["crosstabs/counts.csv", "crosstabs/tests.csv"]
 
@@ -48,14 +47,14 @@ def crosstabs_section(results: Results, outcome: str) -> Section:
     shown = _shown(results, counts, leading)
     tables: list[Block] = [_crosstab(results.label(name), outcome, shown[name], tests[name]) for name in shown]
     known = {name: test for name, test in leading.items() if test["p_value"] is not None}
+    omitted = (
+        [_IN_PART.format(numbers.plural(len(counts) - len(shown), "crosstab"))] if len(shown) < len(counts) else []
+    )
+    for table in find(tables, Table) if len(counts) > _MANY_TABLES else ():
+        table.notes += omitted
     blocks = [
         _reading(results, outcome, leading),
-        *(
-            [Paragraph(_IN_PART.format(numbers.plural(len(counts) - len(shown), "crosstab")), "note")]
-            if len(shown) < len(counts)
-            else []
-        ),
-        *(_figure(results, outcome, shown) if shown else []),
+        *(_figure(results, outcome, shown, omitted) if shown else [Paragraph(omitted[0], "note")]),
         *([_tests_table(results, outcome, known)] if known else []),
     ]
     return Section(
@@ -101,7 +100,7 @@ def _reading(results: Results, outcome: str, tests: dict[str, Row]) -> Paragraph
     return Paragraph(" ".join(sentences))
 
 
-def _figure(results: Results, outcome: str, counts: dict[str, list[Row]]) -> list[Block]:
+def _figure(results: Results, outcome: str, counts: dict[str, list[Row]], notes: list[str]) -> list[Block]:
     levels = max(([*grouped(own, "outcome")] for own in counts.values()), key=len)
     levels = list(dict.fromkeys([*levels, *grouped(results.table(_SOURCES[0]), "outcome")]))
     palette = level_colours(results, results.record("crosstabs/design.json").get("outcome", ""), levels)
@@ -113,7 +112,8 @@ def _figure(results: Results, outcome: str, counts: dict[str, list[Row]]) -> lis
             rows.append(ChartRow(level, results.label(name), shares=shown))
     charts = share_chart(rows, list(palette.items()), "Share within the level", "withheld")
     alt = f"Stacked bars of the shares of {outcome} within each level of {series(map(results.label, counts))}."
-    return figures("outcome-by-predictor", charts, f"Shares of {outcome} by predictor, in percent.", alt)
+    caption = " ".join([f"Shares of {outcome} by predictor, in percent.", *notes])
+    return figures("outcome-by-predictor", charts, caption, alt)
 
 
 def _tests_table(results: Results, outcome: str, tests: dict[str, Row]) -> Table:

@@ -20,8 +20,8 @@ _WARNINGS = {
 }
 _MANY_MODELS = 20
 _BRIEF = (
-    "With so many models, only those that the findings rest on have figures. The others' predictions, marginal "
-    "effects and checks are in the result files."
+    "With so many models, figures are kept for those that the findings rest on and those whose coefficients cannot "
+    "be read alone. The others' predictions, marginal effects and checks are in the result files."
 )
 
 
@@ -113,12 +113,13 @@ def _model_blocks(view: View, is_featured: bool, is_brief: bool) -> list[Block]:
     blocks, shown = _preamble(view), Abridged.of(view)
     if not view.exists:
         return blocks
-    blocks += shown.preface()
-    predicted = (
-        [] if is_brief else shown.marked(predictions.prediction_blocks(shown) + predictions.effect_blocks(shown))
-    )
-    predicted += [] if is_brief else interaction_blocks(view)
     is_nominal = view.fit["base"] is not None
+    # Coefficients that cannot be read alone need their predictions.
+    is_brief = is_brief and not is_nominal and all(term["stands_alone"] for term in view.terms.values())
+    predicted: list[Block] = []
+    if not is_brief:
+        predicted += shown.marked(predictions.prediction_blocks(shown), "curves")
+        predicted += shown.marked(predictions.effect_blocks(shown), "effects") + interaction_blocks(view)
     blocks += search_blocks(view) if view.kind.can_search else []
     blocks += predicted if is_nominal else []
     blocks += shown.marked(estimates.estimate_tables(shown))
@@ -129,7 +130,8 @@ def _model_blocks(view: View, is_featured: bool, is_brief: bool) -> list[Block]:
         ]
     if is_brief:
         return blocks + [block for block in multilevel.random_blocks(view) if not isinstance(block, Figure)]
-    blocks += shown.marked(estimates.estimates_figure(shown, _ordered_twin(view))) if view.slopes else []
+    if view.slopes:
+        blocks += shown.marked(estimates.estimates_figure(shown, _ordered_twin(view)), "coefficients")
     blocks += multilevel.random_blocks(view) + diagnostics.rootogram_blocks(view) + diagnostics.linear_blocks(view)
     if not is_nominal:
         blocks += predicted if is_featured else folded("Predictions and marginal effects", predicted)

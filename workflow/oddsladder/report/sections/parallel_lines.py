@@ -10,7 +10,7 @@ from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import BOOTSTRAP, RAO_SCOTT, SIGNIFICANCE, TESTS, lead_test
 
 _NAMES = {"score": "Score", "brant": "Brant", "wald": "Wald", "lr": "Likelihood ratio"}
-_MANY_TESTS = 60
+_MANY_TESTS, _MANY_LEVELS = 60, 5
 
 
 def verdict(view: View) -> str:
@@ -206,6 +206,11 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
             if doubtful
             else f"In {basis} the search freed each slope either in at least 80% or in at most 20% of them."
         )
+        if doubtful and len(view.fit["outcomes"]) > _MANY_LEVELS:
+            sentences.append(
+                "These carry over the sample's own chance differences, so with this many splits they often free a "
+                "slope that is parallel."
+            )
     for key, name in (("free_at_0.01", "At the 1% level"), ("free_with_bonferroni", "With Bonferroni’s correction")):
         if all(row[key] for row in rows):
             chosen = [view.column_label(row["term"], row["level"]) for row in rows if row[key] == "true"]

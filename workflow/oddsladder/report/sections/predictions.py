@@ -64,10 +64,8 @@ def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
 def _curve_figures(view: View) -> list[Block]:
     rows, groups = drawn_rows(view, "curves")
     is_categorical, outcomes = view.kind.has_categories, list(grouped(rows, "outcome"))
-    palette, is_whole = (
-        {each: view.colours[each] for each in outcomes},
-        is_categorical and outcomes == view.fit["outcomes"],
-    )
+    is_whole = is_categorical and outcomes == view.fit["outcomes"]
+    palette = {each: (view.whole if is_whole else view).colours[each] for each in outcomes}
     is_stacked = is_whole and len(outcomes) > _MOST_CURVES
     panels, steps = [], []
     for own in grouped(rows, "term", "alternative").values():

@@ -2,6 +2,7 @@
 
 from oddsladder.core.text import series
 from oddsladder.report import numbers
+from oddsladder.report.abridged import Abridged
 from oddsladder.report.choice import recommendation
 from oddsladder.report.document import Block, Bullets, Paragraph, Pointer, Section
 from oddsladder.report.findings import finding_blocks
@@ -34,6 +35,7 @@ def summary_section(results: Results, outcome: str) -> Section:
         if choice["model"]:
             shown = {"estimates": "coefficients", "average effects": "effects", "effects within levels": "effects_by"}
             blocks += [*finding_blocks(view), Pointer({what: view.source(table) for what, table in shown.items()})]
+            blocks += Abridged.of(view).note("coefficients", "effects")
         blocks += missing_data_blocks(view) + _grounds(view, choice)
         if not number and choice["model"] and (held := variant_readings(view)):
             blocks += [
