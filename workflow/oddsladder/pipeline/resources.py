@@ -6,7 +6,7 @@ from oddsladder.pipeline.plan import RESAMPLES_PER_JOB, JobId, Plan
 
 _MOST_THREADS = 8
 _LARGE_CELLS = 2_000_000  # rows times parameters, from which a job gains from more threads
-_LONG_CELLS, _MANY_JOBS = 100_000, 24
+_LONG_CELLS, _MANY_JOBS, _MANY_IMPUTATIONS = 100_000, 16, 10
 _MANY_PARAMETERS, _MANY_IN_A_CHOICE = 250, 50
 _MOST_COPIED_CELLS = 100_000_000  # each process holds the data
 
@@ -44,12 +44,14 @@ def workers(plan: Plan, job: JobId, cores: int) -> int:
 
 
 def _is_wide(plan: Plan) -> bool:
-    """With many parameters or models, the time goes in short steps that hold the interpreter's lock."""
+    """With many parameters, models or imputations, the time goes in short steps that hold the interpreter's lock."""
     has_wide = any(
         plan.facts.parameters[name] >= (_MANY_IN_A_CHOICE if spec.alternative else _MANY_PARAMETERS)
         for name, spec in plan.models.items()
     )
-    return (has_wide or len(plan.models) >= _MANY_JOBS) and _cells(plan, None) <= _MOST_COPIED_CELLS
+    chains = plan.analysis.impute.chains
+    is_repeated = len(plan.models) >= _MANY_JOBS or (chains >= _MANY_IMPUTATIONS and len(plan.models) > 1)
+    return (has_wide or is_repeated) and _cells(plan, None) * max(chains, 1) <= _MOST_COPIED_CELLS
 
 
 def _is_long(plan: Plan, job: JobId) -> bool:
