@@ -188,5 +188,9 @@ class Fit:
 def _frame(name: str, table: Table) -> pd.DataFrame:
     columns = as_columns(name, table)
     return pd.DataFrame(
-        {key: [*cells] if TABLES[name][key].is_text else np.array(cells, dtype=float) for key, cells in columns.items()}
+        {
+            key: [*cells] if TABLES[name][key].is_text else np.array(cells, dtype=float)
+            for key, cells in columns.items()
+        },
+        copy=False,
     )

@@ -27,7 +27,8 @@ def clean(
     name: str, raw: RawColumn, spec: VariableSpec, is_identifier: bool = False, is_scale: bool = False
 ) -> Variable:
     """An identifier only has to tell rows apart, so nothing in it is in doubt. The points of a scale never merge."""
-    raw = replace(raw, labels={code: _label(code, text) for code, text in raw.labels.items() if text.strip()})
+    if raw.labels:
+        raw = replace(raw, labels={code: _label(code, text) for code, text in raw.labels.items() if text.strip()})
     if spec.recode:
         raw = recoded(name, raw, spec.recode)
     tagged = {
@@ -124,7 +125,7 @@ def _drop_missing_numbers(name: str, raw: RawColumn, spec: VariableSpec) -> RawC
             raw.missing[_reason(kind, float(code), raw)] += int(count)
         values = np.where(is_hit, np.nan, values)
         labels = {code: label for code, label in labels.items() if not low <= float(code) <= high}
-    return replace(raw, values=values, labels=labels)
+    return replace(raw, values=values, labels=labels) if ranges else raw
 
 
 def _check_missing_word(name: str, word: str, raw: RawColumn) -> None:

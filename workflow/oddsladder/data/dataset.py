@@ -111,7 +111,8 @@ class Dataset:
                 self._cleaned[key] = self._derive(name, spec, identifiers)
             else:
                 self.names.column(name.removesuffix(AS_READ))
-                self.load([name])
+                if name not in self._raw:
+                    self.load([name])
                 self._cleaned[key] = self._clean(name, self._raw[name], spec, name in identifiers)
         return self._cleaned[key]
 

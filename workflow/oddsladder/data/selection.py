@@ -47,8 +47,8 @@ def wanted_for(
 ) -> Wanted:
     study, columns = dataset.study, dataset.names
     outcomes = [(model and model.outcome) or study.outcome]
-    required = [*outcomes, *term_variables(study.predictors, columns), *study.design.columns]
-    analysed = [*outcomes, *term_variables(study.predictors, columns), *crosstabs]
+    shared = [*outcomes, *term_variables(study.predictors, columns)]
+    required, analysed = [*shared, *study.design.columns], [*shared, *crosstabs]
     further, design = [], study.design
     if model is not None:
         design = model.design or design

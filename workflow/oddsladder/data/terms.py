@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations, pairwise
 
 from oddsladder.core.errors import Refusal
@@ -47,7 +47,7 @@ class Term:
     def name(self) -> str:
         return ":".join(factor.text for factor in self.factors)
 
-    @property
+    @cached_property
     def key(self) -> frozenset[Factor]:
         """Equal for a:b and b:a."""
         return frozenset(self.factors)
@@ -60,6 +60,9 @@ class Term:
 def parse_terms(written: Iterable[str], columns: Container[str]) -> list[Term]:
     terms: dict[frozenset[Factor], Term] = {}
     for text in written:
+        if text in columns:
+            terms.setdefault((term := _plain_term(text)).key, term)
+            continue
         crossed = [_interaction(part, columns) for part in _split(text, "*", columns)]
         if len(crossed) > _MOST_CROSSED:
             raise Refusal(f"the term '{text}' crosses more than the limit of {_MOST_CROSSED} variables.")
@@ -70,6 +73,12 @@ def parse_terms(written: Iterable[str], columns: Container[str]) -> list[Term]:
                     raise Refusal(f"the term '{text}' names a variable twice. Write a square as x^2.")
                 terms.setdefault(term.key, term)
     return list(terms.values())
+
+
+@lru_cache(maxsize=4096)
+def _plain_term(name: str) -> Term:
+    """Each step of a fit reads the terms again, and most are one column."""
+    return Term((Factor(name, True),))
 
 
 def written_terms(model: ModelSpec) -> list[str]:
