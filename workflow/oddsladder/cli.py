@@ -12,6 +12,7 @@ from typing import Any
 
 from oddsladder import __version__
 from oddsladder.core.errors import Refusal, explain
+from oddsladder.core.process import prepare
 
 _READING_KEYS = ("sheet", "header_row", "header_rows", "separator", "decimal", "encoding", "catalog")
 
@@ -106,7 +107,7 @@ def entry() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a label that the terminal cannot show is no failure
-    gc.set_threshold(200_000, 50, 50)
+    prepare()
     sys.setswitchinterval(0.001)  # the scheduler waits this long for a busy job after each of its system calls
     status = main()
     gc.freeze()

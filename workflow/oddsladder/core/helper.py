@@ -1,6 +1,5 @@
 """A second process, which loads the libraries that are slow to import while this one fits the models."""
 
-import os
 import pickle
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from oddsladder.core.cache import remembered
+from oddsladder.core.process import prepare
 
 Value = TypeVar("Value")
 
@@ -74,5 +74,5 @@ def _serve(modules: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    prepare()
     _serve(sys.argv[1:])

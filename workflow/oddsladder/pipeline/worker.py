@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from oddsladder.core.process import prepare
 from oddsladder.pipeline.plan import JobId
 from oddsladder.pipeline.planning import StoredPlan
 from oddsladder.pipeline.run import Run
@@ -64,5 +65,6 @@ def _serve(file: Path, root: Path) -> None:
 
 
 if __name__ == "__main__":
+    prepare()
     with suppress(KeyboardInterrupt, BrokenPipeError):
         _serve(*map(Path, sys.argv[1:]))
