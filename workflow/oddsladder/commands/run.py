@@ -34,7 +34,7 @@ def run_workflow(file: Path, root: Path, extra: list[str], is_scratch: bool = Fa
     """`root` is where results/ and reports/ go."""
     run = Run(open_request(file, root))
     parsed = _parse(file, root, extra) if extra else None
-    is_first = not extra and not (root / run.layout.report).exists() and (os.cpu_count() or 1) > 1
+    is_first = not extra and run.is_first and (os.cpu_count() or 1) > 1
     with nullcontext() if parsed and parsed[1].dryrun else holding(root), run.helped() if is_first else nullcontext():
         run.check()
         # Loading Snakemake takes three times as long as finding that it has nothing to do.

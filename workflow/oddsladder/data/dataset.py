@@ -62,16 +62,15 @@ class Dataset:
     def with_ancestors(self, names: Iterable[str]) -> list[str]:
         """Parents come before their children."""
         found: dict[str, None] = {}
-
-        def visit(name: str) -> None:
-            if name not in found:
-                for parent in self.parents(name).values():
-                    visit(parent)
-                found[name] = None
-
-        for name in names:
-            visit(name)
+        self._gather(names, found)
         return list(found)
+
+    def _gather(self, names: Iterable[str], found: dict[str, None]) -> None:
+        """Not a closure, whose reference to itself would keep the whole file in memory."""
+        for name in names:
+            if name not in found:
+                self._gather(self.parents(name).values(), found)
+                found[name] = None
 
     def columns_behind(self, names: Iterable[str]) -> dict[str, str]:
         """The file's column for each variable that these rest on. An unknown one is refused when it is asked for."""

@@ -64,6 +64,8 @@ class Glue:
         if how.is_scheduler and not how.is_module:
             if not how.is_dry_run:
                 self._held.enter_context(holding(self.root))
+                if how.cores > 1 and run.is_first:
+                    self._held.enter_context(run.helped())
             run.check()
         return run
 

@@ -39,6 +39,11 @@ class Run:
     def plan(self) -> Plan:
         return self.check()
 
+    @property
+    def is_first(self) -> bool:
+        """Whether there is sure to be work, so that the helper may start before the check."""
+        return not (self.layout.root / self.layout.report).exists()
+
     @contextmanager
     def helped(self) -> Iterator[None]:
         """With the helper process, which takes over a second to get ready."""

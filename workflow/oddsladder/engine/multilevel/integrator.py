@@ -11,6 +11,7 @@ from oddsladder.core.arrays import Array, nested_codes
 from oddsladder.engine.model import Model
 from oddsladder.engine.multilevel.curvature import information_by_formula
 from oddsladder.engine.multilevel.marginal import Factored, Marginal
+from oddsladder.engine.multilevel.structure import RandomStructure
 from oddsladder.engine.newton import (
     Maximum,
     Objective,
@@ -116,7 +117,7 @@ class Integrator:
 
     def vanished(self, parameters: Array) -> Array:
         """Marks the root's columns with a zero diagonal, where the covariance is singular, and rounds them in place."""
-        is_held = (np.abs(np.diag(self.structure.root(parameters))) < _VANISHED)[self.structure.entries[1]]
+        is_held = _is_vanished(self.structure, parameters)
         parameters[is_held & (np.abs(parameters) < _VANISHED)] = 0
         return is_held
 
@@ -147,6 +148,10 @@ def integrator_of(model: Model) -> Integrator:
     return (model.family.integrator or Integrator)(model)
 
 
+def _is_vanished(structure: RandomStructure, parameters: Array) -> Array:
+    return (np.abs(np.diag(structure.root(parameters))) < _VANISHED)[structure.entries[1]]
+
+
 def _is_affordable(model: Model, points: int) -> bool:
     assert model.random is not None
     dimensions = len(model.random.effects)
@@ -170,10 +175,14 @@ def information_of(integral: Integral, theta: Array, point: Point) -> Array:
 
 def _foretells_gradient(marginal: Marginal, theta: Array, information: Array) -> bool:
     """After a step of the same small part of a standard error in each of a set of uncorrelated directions."""
-    lower = np.linalg.cholesky(positive_definite(information))
-    step = np.linalg.solve(lower.T, np.full(len(theta), _TRIAL_STEP))
+    model, step = marginal.model, np.zeros(len(theta))
+    assert model.random is not None
+    # A variance that has vanished is held there, so no standard error rests on its curvature.
+    free = np.append(np.ones(model.fixed_size, dtype=bool), ~_is_vanished(model.random, theta[model.fixed_size :]))
+    lower = np.linalg.cholesky(positive_definite(information[np.ix_(free, free)]))
+    step[free] = np.linalg.solve(lower.T, np.full(len(lower), _TRIAL_STEP))
     before, after = (marginal.gradient_aside(theta + sign * step) for sign in (-1, 1))
-    miss = np.linalg.solve(lower, (before - after) / 2 - information @ step)
+    miss = np.linalg.solve(lower, ((before - after) / 2 - information @ step)[free])
     return bool(np.abs(miss).max() < _TRIAL_STEP * _FORMULA_ERROR)
 
 
