@@ -12,6 +12,7 @@ from helpers import fit_named
 from oddsladder.engine.likelihood import Likelihood
 from oddsladder.engine.multilevel.curvature import information_by_formula
 from oddsladder.engine.multilevel.marginal import Marginal
+from oddsladder.engine.newton import differenced_information
 from oddsladder.engine.objective import objective_of
 from oddsladder.families.counts.likelihood import _large_rising
 from oddsladder.families.linear.mixed import LinearMixed
@@ -150,3 +151,15 @@ def test_a_formula_with_too_few_points_gives_way_to_differences():
     expected = -numerical(lambda each: marginal.evaluate(each).gradient, fitted.theta, 1e-4)
     assert information_by_formula(marginal, fitted.theta) != approx(expected, rel=1e-2)
     assert fitted.solution.information == approx(expected, rel=1e-3)
+
+
+def test_differences_complete_a_known_block_with_one_pass_for_each_other_parameter():
+    fitted, passes = estimate_of("generalized"), []
+
+    def objective(theta):
+        passes.append(theta)
+        return Likelihood(fitted.model).evaluate(theta)
+
+    point = Likelihood(fitted.model).evaluate(fitted.theta)
+    found = differenced_information(objective, fitted.theta, point, point.information[:-3, :-3])
+    assert len(passes) == 3 and found == approx(point.information, abs=1e-4 * point.information.max())

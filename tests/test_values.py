@@ -1,5 +1,6 @@
 """Values hold no caches, tables are typed, and a label is never a marker."""
 
+import gc
 import pickle
 import shutil
 from dataclasses import replace
@@ -14,10 +15,13 @@ from helpers import SMALL, command, fit_named, result, rewrite, run, start
 from oddsladder import cli
 from oddsladder.core.cache import Cache
 from oddsladder.core.markers import Marker
+from oddsladder.data.readers.delimited import DelimitedFile
 from oddsladder.engine.build import build_model
 from oddsladder.engine.newton import Point, maximise
 from oddsladder.inference.coefficients import natural
 from oddsladder.inference.variance.estimator import Estimate
+from oddsladder.pipeline.planning import open_request
+from oddsladder.pipeline.run import Run
 from oddsladder.results.tables import as_columns
 from simulated import ROOT, people
 
@@ -91,3 +95,15 @@ def test_a_folder_of_the_first_release_opens_whole(tmp_path):
     for folder in (old, new):
         command(folder, "predict", "analysis.yaml", "data.csv", "--output", "predicted.csv")
     pd.testing.assert_frame_equal(pd.read_csv(old / "predicted.csv"), pd.read_csv(new / "predicted.csv"))
+
+
+def test_the_check_lets_go_of_the_files_text_without_waiting_for_the_collector(tmp_path):
+    file = start(tmp_path, SMALL) / "analysis.yaml"
+    gc.collect()
+    gc.disable()
+    try:
+        checked = Run(open_request(file, tmp_path))
+        assert checked.check().facts.rows > 0
+        assert not any(type(each) is DelimitedFile for each in gc.get_objects())
+    finally:
+        gc.enable()

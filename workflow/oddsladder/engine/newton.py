@@ -201,10 +201,13 @@ def _updated(information: Array, move: Array, change: Array) -> Array:
     return np.asarray(information - np.outer(expected, expected) / bend + np.outer(change, change) / (move @ change))
 
 
-def differenced_information(objective: Objective, theta: Array, point: Point) -> Array:
-    """From differences of an exact gradient."""
-    steps = 1e-5 * np.eye(len(theta))
-    information = np.array([point.gradient - objective(theta + step).gradient for step in steps]) / 1e-5
+def differenced_information(objective: Objective, theta: Array, point: Point, known: Array | None = None) -> Array:
+    """From differences of an exact gradient, but for the leading block if that is `known`."""
+    information, first = np.zeros((len(theta), len(theta))), 0 if known is None else len(known)
+    steps = 1e-5 * np.eye(len(theta))[first:]
+    information[first:] = np.array([point.gradient - objective(theta + step).gradient for step in steps]) / 1e-5
+    if known is not None:
+        information[:first] = np.hstack([known, information[first:, :first].T])
     return np.asarray((information + information.T) / 2)
 
 

@@ -166,15 +166,18 @@ def _changes_nothing(found: Maximum, finer: Point) -> bool:
 
 def information_of(integral: Integral, theta: Array, point: Point) -> Array:
     """By formula, if there is one and it foretells the gradient a short way off; otherwise by differences."""
-    if isinstance(integral, Marginal):
-        found = information_by_formula(integral, theta)
-        if found is not None and (integral.points == 1 or _foretells_gradient(integral, theta, found)):
+    known = None
+    if isinstance(integral, Marginal) and (found := information_by_formula(integral, theta)) is not None:
+        if integral.points == 1 or (is_right := _foretold(integral, theta, found)).all():
             return found
-    return differenced_information(integral.evaluate, theta, point)
+        # Near a singular covariance only the variances' part is off.
+        fixed = integral.model.fixed_size
+        known = found[:fixed, :fixed] if is_right[:fixed].all() else None
+    return differenced_information(integral.evaluate, theta, point, known)
 
 
-def _foretells_gradient(marginal: Marginal, theta: Array, information: Array) -> bool:
-    """After a step of the same small part of a standard error in each of a set of uncorrelated directions."""
+def _foretold(marginal: Marginal, theta: Array, information: Array) -> Array:
+    """Which parts of the gradient it gets right, after a short step in each of a set of uncorrelated directions."""
     model, step = marginal.model, np.zeros(len(theta))
     assert model.random is not None
     # A variance that has vanished is held there, so no standard error rests on its curvature.
@@ -183,7 +186,7 @@ def _foretells_gradient(marginal: Marginal, theta: Array, information: Array) ->
     step[free] = np.linalg.solve(lower.T, np.full(len(lower), _TRIAL_STEP))
     before, after = (marginal.gradient_aside(theta + sign * step) for sign in (-1, 1))
     miss = np.linalg.solve(lower, ((before - after) / 2 - information @ step)[free])
-    return bool(np.abs(miss).max() < _TRIAL_STEP * _FORMULA_ERROR)
+    return np.asarray(np.abs(miss) < _TRIAL_STEP * _FORMULA_ERROR)
 
 
 def _first_guess(marginal: Marginal, theta: Array) -> Array | None:
