@@ -86,8 +86,6 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    # Fits spread over cores by themselves, and idle BLAS threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         return int(import_module(f"oddsladder.commands.{options.command}").main(options))
     except Refusal as refusal:

@@ -14,6 +14,7 @@ from oddsladder.report.figures.canvas import colours
 from oddsladder.report.model_view import View
 from oddsladder.results.folder import grouped
 from oddsladder.results.tables import Row
+from oddsladder.results.verdicts import clearness
 
 _MANY_SLOPES, _SHOWN_SLOPES, _SHOWN_FREED = 60, 30, 10
 _MANY_LEVELS, _SHOWN_LEVELS = 40, 15
@@ -41,24 +42,27 @@ class Abridged(View):
         if len(self._every) <= _MANY_SLOPES:
             return set()
         parts = {slope: self._parts(slope) for slope in self._every}
-        width = {term: len(described["variables"]) for term, described in self.terms.items()}
-        within = {part for slope, own in parts.items() for part in own if width[part[0]] < width[slope[0]]}
-        # An interaction stands for its main effects, so it ranks by the clearest of them all.
-        ranked = sorted(
-            (slope for slope in self._every if slope not in within),
-            key=lambda slope: sorted(map(self._size, parts[slope]), reverse=True),
-            reverse=True,
-        )
-        freed = [slope for slope in ranked if self._is_freed(slope) and not self._is_focus(slope)][:_SHOWN_FREED]
-        ranked.sort(key=lambda slope: (not self._is_focus(slope), slope not in freed))
-        kept = set(filter(self._is_focus, self._every))
+        focus = set(filter(self._is_focus, self._every))
+        ranked, kept = [slope for slope in self._ranked(parts) if slope not in focus], set[Slope]()
         for term in self.terms:
             own = [slope for slope in ranked if slope[0] == term]
             kept.update(own if len(own) <= _MANY_LEVELS else own[:_SHOWN_LEVELS])
-        if len(kept) > _MANY_SLOPES:
-            leading = [slope for slope in ranked if slope in kept and not self._is_focus(slope)]
-            kept.difference_update(leading[max(_SHOWN_SLOPES - len(kept) + len(leading), _SHOWN_LEVELS) :])
-        return self._every.keys() - {part for slope in kept for part in parts[slope]}
+        if len(focus) + len(kept) > _MANY_SLOPES:
+            room = max(_SHOWN_SLOPES - len(focus), _SHOWN_LEVELS)
+            kept = set([slope for slope in ranked if slope in kept][:room])
+        return self._every.keys() - {part for slope in focus | kept for part in parts[slope]}
+
+    def _ranked(self, parts: dict[Slope, list[Slope]]) -> list[Slope]:
+        """An interaction stands for its main effects, so it ranks by the clearest of them all."""
+        width = {term: len(described["variables"]) for term, described in self.terms.items()}
+        within = {part for slope, own in parts.items() for part in own if width[part[0]] < width[slope[0]]}
+        ranked = sorted(
+            (slope for slope in self._every if slope not in within),
+            key=lambda slope: sorted((clearness(self._every[part]) for part in parts[slope]), reverse=True),
+            reverse=True,
+        )
+        freed = [slope for slope in ranked if self._is_freed(slope) and not self._is_focus(slope)][:_SHOWN_FREED]
+        return freed + [slope for slope in ranked if slope not in freed]
 
     def _parts(self, slope: Slope) -> list[Slope]:
         """With those that it cannot be read without: an interaction's main effects, and the rest of a curve."""
@@ -77,9 +81,6 @@ class Abridged(View):
     @cached_property
     def _levels(self) -> dict[str, list[str]]:
         return {term: list(grouped(rows, "level")) for term, rows in grouped(self.whole.slopes, "term").items()}
-
-    def _size(self, slope: Slope) -> float:
-        return float(max(abs(row["statistic"] or 0) for row in self._every[slope]))
 
     def _is_focus(self, slope: Slope) -> bool:
         return self.is_about(slope[0], self.results.study.get("focus", ()))
@@ -165,8 +166,9 @@ class Abridged(View):
         if self.hidden_slopes or self.outcomes != self.whole.outcomes:
             for table in find(blocks, Table):
                 table.notes += self._marks(PurePosixPath(table.sources[0]).stem)
+            marks = self._marks(drawn)
             for figure in find(blocks, Figure):
-                figure.caption = " ".join([figure.caption, *self._marks(drawn)])
+                figure.caption = " ".join([figure.caption, *marks])
         return blocks
 
     def _marks(self, name: str) -> list[str]:

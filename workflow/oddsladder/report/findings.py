@@ -7,7 +7,7 @@ from oddsladder.report.points import in_points, is_searched, told_pairs, within_
 from oddsladder.report.readings import NOT_ABSENT, is_randomised, joint_readings, readable, reading, size_of, subject_of
 from oddsladder.results.folder import grouped
 from oddsladder.results.tables import Row
-from oddsladder.results.verdicts import is_clear
+from oddsladder.results.verdicts import clearness, is_clear
 
 _CLEAREST, _MOST_NAMED = 4, 40
 
@@ -62,7 +62,7 @@ def _through_several_terms(view: View, name: str) -> list[str]:
 
 def _clearest_blocks(view: View) -> list[Block]:
     clear = [rows for rows in readable(view) if any(map(is_clear, rows))]
-    clear.sort(key=lambda rows: -max(abs(row["statistic"] or 0) for row in rows))
+    clear.sort(key=clearness, reverse=True)
     terms, joint, blocks = list(grouped(view.slopes, "term")), joint_readings(view), list[Block]()
     if clear:
         held = (

@@ -9,7 +9,7 @@ from oddsladder.report.points import contrast_of, scale_of, signed, told_outcome
 from oddsladder.report.readings import readable
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import UNCROSSED, Row
-from oddsladder.results.verdicts import caution_about, is_clear, main_choice
+from oddsladder.results.verdicts import caution_about, clearness, is_clear, main_choice
 
 _CLEAREST, _MOST_QUANTITIES = 3, 12
 
@@ -33,7 +33,7 @@ def quantities_of(view: View) -> list[Quantity]:
     if focus:
         columns = [rows for rows in columns if view.is_about(rows[0]["term"], focus)]
     else:
-        ranked = sorted(columns, key=lambda rows: -max(abs(row["statistic"] or 0) for row in rows))
+        ranked = sorted(columns, key=clearness, reverse=True)
         clearest = list(dict.fromkeys(rows[0]["term"] for rows in ranked))[:_CLEAREST]
         columns = [rows for rows in columns if rows[0]["term"] in clearest]
     found = []

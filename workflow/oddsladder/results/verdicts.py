@@ -22,6 +22,11 @@ def caution_about(fit: Row) -> str:
     return "The search that chose it rested on a fit whose lines cross." if fit.get("search_unreliable") else ""
 
 
+def clearness(rows: list[Row]) -> float:
+    """How many standard errors from zero the furthest of a column's slopes lies."""
+    return float(max(abs(row["statistic"] or 0) for row in rows))
+
+
 def is_clear(row: Row) -> bool:
     """Whether the interval leaves out zero."""
     return row.get("conf_low") is not None and (row["conf_low"] > 0 or row["conf_high"] < 0)

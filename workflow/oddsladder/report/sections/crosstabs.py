@@ -50,8 +50,9 @@ def crosstabs_section(results: Results, outcome: str) -> Section:
     omitted = (
         [_IN_PART.format(numbers.plural(len(counts) - len(shown), "crosstab"))] if len(shown) < len(counts) else []
     )
-    for table in find(tables, Table) if len(counts) > _MANY_TABLES else ():
-        table.notes += omitted
+    if len(counts) > _MANY_TABLES:
+        for table in find(tables, Table):
+            table.notes += omitted
     blocks = [
         _reading(results, outcome, leading),
         *(_figure(results, outcome, shown, omitted) if shown else [Paragraph(omitted[0], "note")]),
