@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from base64 import b64decode
 
 import oddsladder
 from oddsladder.data.selection import Selection, wanted_for
@@ -88,3 +89,9 @@ def outputs(folder):
 def result(folder, path):
     file = folder / "results" / "analysis" / path
     return read_json(file) if file.suffix == ".json" else read_table(file)
+
+
+def with_downloads(page):
+    """Each table's CSV as text, and no drawing."""
+    page = re.sub(r'"data:text/csv[^"]*base64,([^"]*)"', lambda found: b64decode(found[1]).decode(), page)
+    return re.sub(r'"data:[^"]*"', "", page)

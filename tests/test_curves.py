@@ -37,6 +37,8 @@ def test_knots_count_a_frequency_as_repeated_rows():
 def test_a_spline_is_freed_and_searched_whole():
     named = oddsladder.fit(people(), "y", ["spline(x, 4)", "d"], "partial", free="x")
     assert named.free == ["spline(x, 4)"]
+    has_ratio = named.coefficients.groupby("term")["ratio"].count()
+    assert has_ratio["spline(x, 4)"] == 0 < has_ratio["d"]
     searched = oddsladder.fit(people(), "y", ["spline(x, 4)*g", "d"], "partial").selection
     assert list(searched[searched["term"].str.startswith("spline")]["df"]) == [6] * 3
 

@@ -101,6 +101,7 @@ def test_crossed_groups_in_either_order():
         oddsladder.fit(designed(), "rating", PREDICTORS, random=dict.fromkeys(order, ()), groups="crossed")
         for order in (("group", "item"), ("item", "group"))
     )
+    assert len(first.effects) >= 4
     assert list(first.effects["estimate"]) == approx(list(second.effects["estimate"]), abs=1e-6)
 
 

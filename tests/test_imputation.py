@@ -25,7 +25,7 @@ def test_rubins_rules_and_d1_agree_with_r():
 def test_every_family_pools_its_own_fits(name):
     frame = stacked(3)
     fit, each = fit_named(name, frame, impute=GIVEN), [fit_named(name, frame[frame["copy"] == at]) for at in (1, 2, 3)]
-    assert fit.n == 600
+    assert fit.n == 600 and len(fit.effects) >= 4
     estimates, errors = (np.array([own.effects[key] for own in each]) for key in ("estimate", "std_error"))
     assert list(fit.effects["estimate"]) == approx(list(estimates.mean(axis=0)), abs=1e-6)
     total = (errors**2).mean(axis=0) + 4 / 3 * estimates.var(axis=0, ddof=1)
@@ -69,6 +69,11 @@ def test_with_designs_and_random_effects(keys):
     )
     assert imputed["estimate"] == approx(whole["estimate"], abs=2 * whole["std_error"])
     assert 0 < imputed["missing_information"] < 1
+
+
+def test_the_imputations_differ():
+    fit = oddsladder.fit(with_holes(), "y", PREDICTORS, impute=5)
+    assert 0.05 < row_of(fit.coefficients, term="x")["missing_information"] < 0.7
 
 
 def test_separation_in_an_imputation_model():

@@ -211,6 +211,7 @@ def test_a_shared_parent_is_the_one_that_moves():
         for terms in (["c", "square"], ["x", "x^2"])
     ]
     for name in ("effects", "predictions"):
+        assert getattr(fits[0], name)["estimate"].count() >= 4
         pd.testing.assert_frame_equal(getattr(fits[0], name), getattr(fits[1], name), rtol=1e-5)
 
 

@@ -88,5 +88,8 @@ def test_resources_follow_the_size_of_a_model(tmp_path):
     matrix_mb = 10_000_000 * large.facts.parameters["plain"] * 8 / 1e6
     assert resources.memory_mb(small, fit) < 1_100 < 2 * matrix_mb < resources.memory_mb(large, fit) < 10 * matrix_mb
     assert resources.memory_mb(large, JobId("report")) == resources.memory_mb(small, JobId("report"))
+    wider = replace(large, facts=replace(large.facts, parameters={"plain": 10 * large.facts.parameters["plain"]}))
+    assert resources.memory_mb(wider, fit) > 2 * 10 * matrix_mb
+    assert resources.memory_mb(large, JobId("import_data")) > 2 * large.facts.data_bytes / 1e6
     minutes = [resources.minutes(large, job) for job in (fit, JobId("bootstrap", "plain", "1"), mixed)]
     assert minutes == sorted(set(minutes))

@@ -14,6 +14,7 @@ from simulated import CHOICE, PREDICTORS, people
 
 
 def recovers(table, truth):
+    assert (table["std_error"] < 0.25).all(), table
     assert (np.abs(table["estimate"] - truth) < 3.5 * table["std_error"]).all(), table
 
 

@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from helpers import result, run, start
+from helpers import result, run, start, with_downloads
 from simulated import people
 
 START = "data: data.csv\noutcome: y\nreport: {exports: [word, latex, excel]}\n"
@@ -28,7 +28,7 @@ def shared_texts(folder):
             with zipfile.ZipFile(file) as archive:
                 text = b" ".join(archive.read(name) for name in archive.namelist() if name.endswith(".xml")).decode()
         else:
-            text = re.sub(r'"data:[^"]*"', "", file.read_text(encoding="utf-8"))
+            text = with_downloads(file.read_text(encoding="utf-8"))
         texts.append(re.sub(r"(?<=\d)(,|\{,\})(?=\d{3})", "", text))
     assert len(texts) == 4
     return texts

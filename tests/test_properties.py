@@ -15,9 +15,9 @@ EVERY = [(name, {}) for name in MODELS] + [
 ]
 
 
-def same_tables(first, second, names, within=1e-5):
-    assert not any(getattr(first, name).empty for name in names if name in ("coefficients", "effects", "curves"))
-    assert any(getattr(first, name).select_dtypes(float).notna().any(axis=None) for name in names)
+def same_tables(first, second, names, within=1e-5, may_be_blank=()):
+    blank = {name for name in names if getattr(first, name).select_dtypes(float).isna().all(axis=None)}
+    assert blank <= set(may_be_blank)
     for name in names:
         tables = [getattr(each, name).select_dtypes(float) for each in (first, second)]
         pd.testing.assert_frame_equal(*tables, rtol=within, atol=within / 10, obj=name)
@@ -29,7 +29,9 @@ def test_frequency_is_repeated_rows_in_any_order(name, keys):
     repeated = frame.loc[frame.index.repeat(frame["n"])].sample(frac=1, random_state=0)
     weighted, plain = fit_named(name, design={"frequency": "n"}, **keys), fit_named(name, repeated, **keys)
     assert (weighted.n, weighted.loglik, weighted.bic) == approx((plain.n, plain.loglik, plain.bic))
-    same_tables(weighted, plain, weighted.tables, 1e-3 if keys else 1e-5)  # quasi-Newton stops sooner
+    blank = ["complete_cases", "focus", "effects_by", "effect_tests", "shape_tests", "correlations"]
+    blank += {"scale": ["parallel_lines"], "partial": ["selection", "stability"]}.get(name, [])
+    same_tables(weighted, plain, weighted.tables, 1e-3 if keys else 1e-5, blank)  # quasi-Newton stops sooner
 
 
 @pytest.mark.parametrize("design", [{"robust": True}, {"cluster": "group"}, {"weight": "w", "strata": "region"}])
@@ -48,6 +50,7 @@ def test_units_centring_and_reference(name, keys):
     plain = fit_named(name, **keys)
     moved = fit_named(name, people().eval("x = 1e9 * x + 2e10"), variables={"g": {"reference": "c"}}, **keys)
     assert moved.loglik == approx(plain.loglik, abs=1e-6)
+    assert set(moved.coefficients.query("term == 'g'")["level"]) == {"a", "b"}
     effects = [row_of(each.effects, term="x")[["estimate", "std_error"]].to_numpy(float) for each in (plain, moved)]
     assert 1e9 * effects[1] == approx(effects[0], rel=1e-4)
 
@@ -73,6 +76,7 @@ def test_the_base_changes_no_probability_or_test():
         fit_named("multinomial"), fit_named("multinomial", base=3), ["effects", "contrasts", "merge_tests", "iia"]
     )
     fits = [oddsladder.fit(choices(), "chosen", ["price"], **CHOICE, base=base) for base in "pr"]
+    assert [fit.base for fit in fits] == ["p", "r"]
     same_tables(*fits, ["effects", "iia"])
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pytest import approx
-from statsmodels.formula.api import ols
+from statsmodels.formula.api import negativebinomial, ols
 from statsmodels.stats.anova import anova_lm
 
 import oddsladder
@@ -95,8 +95,9 @@ def test_every_cut_and_freed_slope(name, sign):
     table, theirs = fit_named(name).coefficients.fillna({"slope": ""}), R[f"thresholds {name}"]
     ours = table[table["term"].isin(["(cut)", "(intercept)"]) | (table["slope"] == "free")]
     assert len(ours) == len(theirs["estimate"]) >= 3
-    assert sorted(sign * ours["estimate"]) == approx(sorted(theirs["estimate"]), abs=1e-6)
-    assert sorted(ours["std_error"]) == approx(sorted(theirs["se"]), abs=1e-6)
+    ours = ours.assign(at=ours["term"].map({"x": 1, "d": 2, "g": 3}).fillna(0)).sort_values(["at", "level", "equation"])
+    assert list(sign * ours["estimate"]) == approx(theirs["estimate"], abs=1e-6)
+    assert list(ours["std_error"]) == approx(theirs["se"], abs=1e-6)
 
 
 def test_the_search_takes_the_steps_that_r_takes():
@@ -129,3 +130,10 @@ def test_brant_by_its_formula():
     variance = contrast @ np.block([[block(a, b) for b in range(3)] for a in range(3)]) @ contrast.T
     ours = row_of(fit_named("ordered logit", predictors=["x", "d"]).parallel_lines, test="brant")
     assert ours["statistic"] == approx(gap @ np.linalg.solve(variance, gap), rel=1e-6)
+
+
+def test_the_dispersion_and_its_error():
+    frame = people()
+    theirs = negativebinomial("visits ~ x + d + g", frame, exposure=frame["time"]).fit(disp=0, method="newton")
+    ours = row_of(fit_named("negative_binomial plain").coefficients, term="(alpha)")
+    assert (ours["estimate"], ours["std_error"]) == approx((theirs.params["alpha"], theirs.bse["alpha"]), rel=1e-5)

@@ -81,6 +81,7 @@ def test_the_usual_explanations(tmp_path):
     run(tmp_path)
     rows = result(tmp_path, "comparison/published.csv")
     assert [row["verdict"] for row in rows] == ["matches"] + ["differs"] * 10 + ["matches"]
+    assert rows[0]["explanation"] == ""
     assert [words in row["explanation"] for row, words in zip(rows, printed.values(), strict=False)] == [True] * 10
     page = (tmp_path / "reports/analysis.html").read_text()
     assert page.index("reproduces 2 of the 12 printed numbers") < page.index("The outcome is")

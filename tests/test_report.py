@@ -118,6 +118,9 @@ def test_word_has_all_that_the_page_has(awkward, tmp_path):
     document = docx.Document(file)
     assert (len(document.tables), len(document.inline_shapes)) == (page.count("<table"), page.count("<figure>"))
     assert set(AWKWARD) <= {cell.text for table in document.tables for row in table.rows for cell in row.cells}
+    words = {re.sub(r"\s+", " ", each.text) for each in document.paragraphs}
+    plain = {re.sub(r"\s+", " ", html.unescape(each)) for each in re.findall(r"<p>([^<]+)</p>", page)}
+    assert len(plain) > 10 and plain - words == set()
     assert len(list((awkward / "reports/analysis-figures").glob("*.pdf"))) == page.count("<figure>")
 
 

@@ -142,8 +142,9 @@ def test_what_says_nothing_is_left_out(tmp_path):
 def test_greek_compiles(folder, tmp_path):
     text = (file := folder / "reports/analysis-tables.tex").read_text(encoding="utf-8")
     assert r"$\alpha$$\beta$$\Omega$$\alpha$" in text and not re.search("[Ͱ-Ͽ]", text)
-    if shutil.which("pdflatex"):
-        subprocess.run(["pdflatex", "-halt-on-error", file], cwd=tmp_path, check=True, capture_output=True, timeout=200)
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
+    subprocess.run(["pdflatex", "-halt-on-error", file], cwd=tmp_path, check=True, capture_output=True, timeout=200)
 
 
 def test_a_copied_table_keeps_its_cells(page, tmp_path):
@@ -152,6 +153,7 @@ def test_a_copied_table_keeps_its_cells(page, tmp_path):
     text, rows = in_browser(page, 1280, script, tmp_path)
     lines = text.strip().split("\n")
     assert len(lines) == rows
+    assert len(lines[2].split("\t")) == 11, lines
     assert all(re.fullmatch(r"\d\.\d+\s\(\d\.\d+ to \d\.\d+\)", cell) for cell in lines[2].split("\t")[1:]), lines
 
 

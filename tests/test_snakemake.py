@@ -143,7 +143,7 @@ def test_the_undocumented_names_are_where_they_were(tmp_path):
     parsed = snakemake_internals.parse_options(["-n", "-s", str(tmp_path / "Snakefile"), "-d", str(tmp_path)])
     assert snakemake_internals.execute(*parsed, records.append)
     assert sum(map(snakemake_internals.starts_execution, records)) == 1
-    assert all(record.levelno == logging.INFO for record in filter(snakemake_internals.is_greeting, records))
+    assert [record.levelno for record in filter(snakemake_internals.is_greeting, records)] == [logging.INFO]
     jobs = inspect.getsource(sys.modules["snakemake.jobs"])
     assert "persistence.backup_output(Path(f))" in jobs and "persistence.restore_output(Path(f))" in jobs
 
