@@ -4,7 +4,7 @@ from oddsladder.imputation.description import distribution_rows, hole_rows, patt
 from oddsladder.imputation.stored import load_imputed
 from oddsladder.pipeline.job import Job
 from oddsladder.pipeline.loading import completions_of, sample_of
-from oddsladder.results.tables import TABLES
+from oddsladder.results.tables import declared_part
 
 
 def main(job: Job) -> None:
@@ -14,6 +14,6 @@ def main(job: Job) -> None:
         "holes.csv": hole_rows(sample, trace),
         "patterns.csv": pattern_rows(sample),
         "distributions.csv": distribution_rows(sample, completions_of(job, job.plan, None)),
-        "chains.csv": [{key: row[key] for key in TABLES["chains"]} for row in trace],
+        "chains.csv": [declared_part("chains", row) for row in trace],
     }
     job.save_files(files)

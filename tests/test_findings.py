@@ -6,9 +6,12 @@ import re
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.stats import false_discovery_control
 
+import oddsladder
 from helpers import SMALL, command, result, run, start
 from oddsladder import cli
+from oddsladder.results.verdicts import clear_among, is_clear
 from simulated import people, thin
 
 HEAD = "data: data.csv\nreport: {exports: []}\noutcome: y\n"
@@ -76,7 +79,7 @@ models:
 def test_the_author_chooses_the_adjustment(tmp_path):
     text, bullets = findings(tmp_path, HEAD + STEPS)
     assert "rest on the ordered logit model “Model 3”" in text and "Adjusted for g and x:" in text
-    assert "Another outcome is visits" in text and "rate ratio" in bullets[1] and "simplest" not in text
+    assert "Another outcome is visits" in text and "rate ratio" in bullets[1]
     crude = result(tmp_path, "models/one/coefficients.csv")[0]["ratio"]
     assert agrees(re.search(rf"Unadjusted, on the same rows: odds ratio {NUMBER}", bullets[0])[1], crude)
     assert "rest on the ordered logit model “more”" in findings(tmp_path, f"{HEAD}primary: more\n{STEPS}")[0]
@@ -119,3 +122,34 @@ def test_descriptive_tables_follow_the_top_level_design_and_the_groups(tmp_path)
 @pytest.mark.parametrize(("keys", "words"), [("focus: z", "not a predictor"), ("primary: m", "none of the models")])
 def test_names_that_are_not_there(tmp_path, keys, words):
     assert words in command(start(tmp_path, f"{SMALL}{keys}\n"), "check", "analysis.yaml", status=2)
+
+
+def among_twenty(seed):
+    """Only x bears on the outcome, and only on its level 7."""
+    rng, frame = np.random.default_rng(seed), people(2_000)
+    drawn = rng.integers(20, size=len(frame))
+    return frame.assign(y=np.where(rng.random(len(frame)) < 0.1 * (frame["x"] > 0.5), 7, drawn))
+
+
+def test_among_many_contrasts_chance_is_seldom_called_clear():
+    plain = allowed = 0
+    for seed in range(100):
+        table = oddsladder.fit(among_twenty(seed), "y", ["x", "d"], "multinomial").coefficients
+        rows = table.query("term == 'd'").to_dict("records")
+        plain, allowed = plain + any(map(is_clear, rows)), allowed + bool(clear_among(rows, 0.95))
+        real = table.query("term == 'x'")
+        passing = real["equation"][false_discovery_control(real["p_value"]) < 0.05]
+        assert [row["equation"] for row in clear_among(real.to_dict("records"), 0.95)] == list(passing)
+    assert plain > 25 and allowed < 10
+
+
+@pytest.mark.parametrize("focus", ["", "focus: [x, d]\n"])
+def test_one_contrast_of_many_is_no_finding_by_chance(tmp_path, focus):
+    analysis = f"{HEAD}predictors: [x, d]\n{focus}models: {{m: {{family: multinomial}}}}\n"
+    _, bullets = findings(tmp_path, analysis, among_twenty(6))
+    assert any(is_clear(row) for row in result(tmp_path, "models/m/coefficients.csv") if row["term"] == "d")
+    assert "higher odds of “7” rather than “0”" in bullets[0] and len(bullets) == (2 if focus else 1)
+    assert not focus or ("no settled direction (over 19 equations" in bullets[1] and "1 by chance" in bullets[1])
+    page = page_of(tmp_path)
+    assert "The direction is not settled for d: among so many slopes" in page and "Benjamini, Y." in page
+    assert "largest clear difference is for d" not in page

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import command, start
+from helpers import SMALL, command, result, run, start
 from oddsladder.families import KINDS
 from oddsladder.pipeline.steps import STEPS
 from simulated import ROOT
@@ -67,7 +67,8 @@ def test_the_manual_shows_every_rule():
 
 
 def layer_of(parts):
-    return LAYERS.index("likelihoods" if parts[0] == "families" and parts[2:3] not in ([], ["__init__"]) else parts[0])
+    is_module = parts[2:3] not in ([], ["__init__"]) and PACKAGE.joinpath(*parts[:3]).with_suffix(".py").exists()
+    return LAYERS.index("likelihoods" if parts[0] == "families" and is_module else parts[0])
 
 
 def test_imports_go_one_way():
@@ -75,17 +76,43 @@ def test_imports_go_one_way():
     for file in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*.py")):
         tree, own = ast.parse(file.read_text(encoding="utf-8")), file.relative_to(PACKAGE).with_suffix("").parts
         tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
-        imported = [node.module.split(".") for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
-        ours = [parts[1:] for parts in imported if parts[0] == "oddsladder" and parts[1:]]
+        nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+        assert not any(getattr(node, "level", 0) for node in nodes), file
+        names = [f"{getattr(node, 'module', '')}.{each.name}".strip(".") for node in nodes for each in node.names]
+        ours = [name.split(".")[1:] for name in names if name.startswith("oddsladder.")]
+        ours = [["api"] if parts[0] in ("fit", "read", "Fit") else parts for parts in ours]
+        ours = [parts for parts in ours if parts[0] in LAYERS]
         upward += [(file.name, parts) for parts in ours if layer_of(parts) > layer_of(list(own))]
     assert upward == []
 
 
 def test_only_a_familys_folder_branches_on_its_name():
     names = "|".join(KINDS)
-    branch = re.compile(rf"""family("\])? (==|!=|in|not in) [({{\[]?["']({names})["']""")
+    branch = re.compile(rf"""((family("\])?|(kind|family)\.name) (==|!=|in|not in) [({{\[]?|case )["']({names})["']""")
     files = [file for file in PACKAGE.rglob("*.py") if "families" not in file.relative_to(PACKAGE).parts]
     assert [file.name for file in files if branch.search(file.read_text(encoding="utf-8"))] == []
+
+
+def test_a_new_family_is_one_folder(tmp_path):
+    copy = tmp_path / "copy"
+    for part in ("workflow", "scripts", "profiles"):
+        shutil.copytree(ROOT / part, copy / part)
+    shutil.copy(ROOT / "Snakefile", copy)
+    (toy := copy / "workflow/oddsladder/families/toy").mkdir()
+    (toy / "likelihood.py").write_text("from oddsladder.families.counts.likelihood import build\n")
+    (toy / "__init__.py").write_text(
+        "from oddsladder.families.counts import Poisson\n"
+        "class Toy(Poisson):\n"
+        "    name, distribution, ratio = 'toy', 'toy', lambda *_: 'hazard ratio'\n"
+        "POSITION, KINDS = 9, [Toy()]\n"
+    )
+    models = "models: {new: {family: toy, outcome: visits}, old: {family: poisson, outcome: visits}}\n"
+    folder = start(tmp_path / "study", SMALL + models)
+    run(folder, env=os.environ | {"PYTHONPATH": str(copy / "workflow")})
+    new, old = (result(folder, f"models/{name}/coefficients.csv") for name in ("new", "old"))
+    assert new == old and len(new) == 5
+    page = (folder / "reports/analysis.html").read_text(encoding="utf-8")
+    assert "Toy model of visits" in page and ">Hazard ratio<" in page
 
 
 def test_help_and_an_idle_rerun_load_no_statistics(tmp_path):

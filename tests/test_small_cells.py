@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 from scipy.optimize import linprog
 
-from helpers import command, start
+from helpers import command, start, with_downloads
 from oddsladder.report.suppression import combined_levels, hidden_cells
+from oddsladder.results.reasons import without_counts
 from simulated import people
 
 ANALYSIS = """\
@@ -58,7 +59,7 @@ def test_the_report_and_the_bundle(tmp_path, by):
     command(start(tmp_path, ANALYSIS % by, frame), "bundle", "analysis.yaml")
     with zipfile.ZipFile(tmp_path / "analysis.zip") as archive:
         files = {name: archive.read(name).decode("utf-8-sig") for name in archive.namelist()}
-    text = re.sub(r'"data:[^"]*"', "", files["reports/analysis.html"])
+    text = files["reports/analysis.html"] = with_downloads(files["reports/analysis.html"])
     assert (
         "has about 600 rows" in text
         and "An empty cell" in (tmp_path / "results/analysis/models/nominal/fit.json").read_text()
@@ -90,3 +91,19 @@ def test_the_report_and_the_bundle(tmp_path, by):
     assert largest(shown.to_numpy(), truth.sum(1), truth.sum(0), (2, 3)) >= 5
     assert text.count(">×<") == 8 and "No test is given for g" in text
     assert "protects" in command(tmp_path, "bundle", "analysis.yaml", "--with-data", "--output", "b.zip", status=2)
+
+
+def test_a_reason_is_screened_by_its_code_whatever_its_words():
+    screened = [without_counts("Reworded: 3 people.", codes) for codes in (["empty_cell"], ["crossing"], ["singular"])]
+    assert ["3" in words for words in screened] == [False, False, True]
+
+
+def test_no_reason_of_any_table_names_the_empty_cell(tmp_path):
+    frame = people().query("not (g == 'c' and y == 4)")
+    analysis = "data: data.csv\noutcome: y\npredictors: [x, g]\nreport: {smallest_cell: 5, exports: []}\n"
+    command(start(tmp_path, analysis, frame), "bundle", "analysis.yaml")
+    with zipfile.ZipFile(tmp_path / "analysis.zip") as archive:
+        for name in ("ordered/parallel_lines.csv", "partial/selection.csv", "generalized/fit.json"):
+            path = f"results/analysis/models/{name}"
+            assert "g = c" in (tmp_path / path).read_text() and "details are withheld" in archive.read(path).decode()
+        assert not [name for name in archive.namelist() if "g = c" in with_downloads(archive.read(name).decode())]

@@ -11,11 +11,15 @@ import pytest
 from pytest import approx
 from scipy import optimize
 
+import oddsladder
 from helpers import SMALL, command, fit_named, result, rewrite, run, start
 from oddsladder import cli
 from oddsladder.core.cache import Cache
-from oddsladder.core.markers import Marker
+from oddsladder.core.markers import ALL, UNKNOWN, Marker
+from oddsladder.data.clean import clean
+from oddsladder.data.raw import RawColumn
 from oddsladder.data.readers.delimited import DelimitedFile
+from oddsladder.data.text_columns import without_texts
 from oddsladder.engine.build import build_model
 from oddsladder.engine.newton import Point, maximise
 from oddsladder.inference.coefficients import natural
@@ -23,6 +27,7 @@ from oddsladder.inference.variance.estimator import Estimate
 from oddsladder.pipeline.planning import open_request
 from oddsladder.pipeline.run import Run
 from oddsladder.results.tables import as_columns
+from oddsladder.spec.schema import VariableSpec
 from simulated import ROOT, people
 
 
@@ -107,3 +112,24 @@ def test_the_check_lets_go_of_the_files_text_without_waiting_for_the_collector(t
         assert not any(type(each) is DelimitedFile for each in gc.get_objects())
     finally:
         gc.enable()
+
+
+def test_rows_with_no_value_are_not_a_label_spelt_missing(tmp_path):
+    frame = people().assign(h=lambda own: own["g"].map({"a": "(missing)", "b": "known"}))
+    run(start(tmp_path, SMALL.replace("exports: []", "exports: [], describe_by: h"), frame), "--until", "crosstabs")
+    sizes = [row for row in result(tmp_path, "crosstabs/summary.csv") if row["variable"] == ALL]
+    assert [row["group"] for row in sizes] == ["(missing)", "known", UNKNOWN, ALL]
+    assert [row["count"] for row in sizes] == [*frame["g"].value_counts().sort_index(), 600]
+
+
+def test_a_label_is_never_a_part_of_a_spline():
+    frame = people().assign(g=lambda own: own["g"].map({"a": "flat", "b": "linear", "c": "curve 1"}))
+    fit = oddsladder.fit(frame, "y", ["spline(x, 3)*g"], "partial", variables={"g": {"reference": "flat"}})
+    assert sorted(fit.selection.query("term == 'spline(x, 3):g'")["level"]) == ["curve 1", "linear"]
+    assert len([part for part in fit.form["parts"] if part.startswith("main")]) == 1 + 2 + 2 + 4
+
+
+def test_cleaning_leaves_the_raw_column_as_it_was():
+    raw = RawColumn(np.array([0, 1, 2, 2]), ["2020-01-05", "2021-03-09", "NA"])
+    assert without_texts(raw, {2: "why"}).missing == {"why": 2}
+    assert clean("day", raw, VariableSpec()).missing == {"text: NA": 2} and not raw.missing

@@ -108,6 +108,7 @@ def test_a_subgroup_that_cannot_be_fitted_is_a_result(tmp_path):
     }
     assert counted == {"x": 3, "d": 3, "g": 2}  # "c against b" is not "c against a"
     assert "There is no sound estimate for place “Tiny”" in page(tmp_path)
+    assert "The test takes in 2 of the 4 subgroups." in page(tmp_path)
 
 
 def test_a_finding_that_does_not_hold(tmp_path):

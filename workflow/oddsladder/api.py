@@ -186,11 +186,6 @@ class Fit:
 
 
 def _frame(name: str, table: Table) -> pd.DataFrame:
-    columns = as_columns(name, table)
-    return pd.DataFrame(
-        {
-            key: [*cells] if TABLES[name][key].is_text else np.array(cells, dtype=float)
-            for key, cells in columns.items()
-        },
-        copy=False,
-    )
+    kinds, columns = TABLES[name], as_columns(name, table)
+    cells = {key: [*own] if kinds[key].is_text else np.array(own, dtype=float) for key, own in columns.items()}
+    return pd.DataFrame(cells, copy=False)

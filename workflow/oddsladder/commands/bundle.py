@@ -21,7 +21,7 @@ from oddsladder.report.build import build_body, build_document
 from oddsladder.report.document import Figure, Table, find
 from oddsladder.report.exports.spreadsheet import as_csv
 from oddsladder.report.screened import as_shared
-from oddsladder.results.files import json_bytes, partial_path
+from oddsladder.results.files import json_bytes, written_whole
 
 Entry = tuple[str, bytes | Path]
 _OURS = ("check", "tables", "results", "reports", "readme.md", "requirements.txt", "check.r", "check.do")
@@ -38,18 +38,12 @@ def main(options: Namespace) -> int:
         )
     if run_workflow(file, request.layout.root, []):
         return 1
-    staged = partial_path(output.absolute())
-    try:
-        with zipfile.ZipFile(staged, "w") as archive, threads.using():
-            for name, content in _entries(request, options.with_data):
-                entry = zipfile.ZipInfo(name)  # with no clock time
-                entry.external_attr = 0o644 << 16
-                archive.writestr(
-                    entry, content.read_bytes() if isinstance(content, Path) else content, zipfile.ZIP_DEFLATED, 3
-                )
-        staged.replace(output)
-    finally:
-        staged.unlink(missing_ok=True)
+    with written_whole(output.absolute()) as staged, zipfile.ZipFile(staged, "w") as archive, threads.using():
+        for name, content in _entries(request, options.with_data):
+            entry = zipfile.ZipInfo(name)  # with no clock time
+            entry.external_attr = 0o644 << 16
+            stored = content.read_bytes() if isinstance(content, Path) else content
+            archive.writestr(entry, stored, zipfile.ZIP_DEFLATED, 3)
     print(f"Wrote {output}, {'with' if options.with_data else 'without'} the data.")
     return 0
 
@@ -83,28 +77,24 @@ def _entries(request: Request, with_data: bool) -> Iterator[Entry]:
     manifest, text = read_manifest(results.folder), _with_paths(request.text, places)
     document = build_document(results, build_body(results, analysis.outcome, analysis.report), manifest, text)
     tables = list(find(document.sections, Table))
-    yield (
+    readme = from_template(
         "README.md",
-        from_template(
-            "README.md",
-            document=document,
-            manifest=manifest,
-            layout=layout,
-            analysis_file=request.file.name,
-            with_data=with_data,
-            can_verify=with_data and text == request.text,
-            smallest=analysis.report.smallest_cell,
-            hashes={places[written]: each["sha256"] for written, each in hash_sources(request).items()},
-            seconds=_seconds(layout),
-            tables=tables,
-            figures=list(find(document.sections, Figure)),
-        ),
+        document=document,
+        manifest=manifest,
+        layout=layout,
+        analysis_file=request.file.name,
+        with_data=with_data,
+        can_verify=with_data and text == request.text,
+        smallest=analysis.report.smallest_cell,
+        hashes={places[written]: each["sha256"] for written, each in hash_sources(request).items()},
+        seconds=_seconds(layout),
+        tables=tables,
+        figures=list(find(document.sections, Figure)),
     )
+    yield "README.md", readme
     yield request.file.name, text.encode()
-    yield (
-        "requirements.txt",
-        "".join(f"{name}=={version}\n" for name, version in manifest["packages"].items() if name != "python").encode(),
-    )
+    pins = [f"{name}=={version}\n" for name, version in manifest["packages"].items() if name != "python"]
+    yield "requirements.txt", "".join(pins).encode()
     yield from (
         (places[written], path)
         for written, path in source_files(request).items()
@@ -118,11 +108,9 @@ def _entries(request: Request, with_data: bool) -> Iterator[Entry]:
     yield f"{layout.results}/manifest.json", json_bytes(recorded)
     for name in (layout.report, *map(layout.export, analysis.report.exports)):
         path = layout.root / name
-        ours = (
-            sorted(each for each in path.glob("figure-*") if each.suffix in (".pdf", ".svg"))
-            if path.is_dir()
-            else [path]
-        )
+        ours = [path]
+        if path.is_dir():
+            ours = sorted(each for each in path.glob("figure-*") if each.suffix in (".pdf", ".svg"))
         yield from ((each.relative_to(layout.root).as_posix(), each) for each in ours if "(kept" not in each.name)
     yield from ((f"tables/table-{table.number}.csv", as_csv(table)) for table in tables)
     yield from check_files(

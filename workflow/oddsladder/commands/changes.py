@@ -48,15 +48,8 @@ def _means_the_same(old: View, new: View, term: str) -> bool:
         tied = [name for name in view.terms if name != term and view.is_about(name, own.get("variables", ()))]
         split = view.fit["outcomes"][:1] if view.kind.is_two_level else None
         link = view.fit.get("form", {}).get("likelihood")
-        return [
-            view.fit["outcome"],
-            view.fit["base"],
-            split,
-            link,
-            own.get("reference"),
-            own.get("knots") or None,
-            sorted(tied),
-        ]
+        of_term = [own.get("reference"), own.get("knots") or None, sorted(tied)]
+        return [view.fit["outcome"], view.fit["base"], split, link, of_term]
 
     order = [
         [level for level in ours.fit["levels"] if level in theirs.fit["levels"]]
@@ -94,15 +87,19 @@ def _pairs(old: View, new: View, table: str) -> Iterator[tuple[str, Row | None, 
             yield label, rows[0], rows[1]
 
 
+def _shown(*rows: Row | None) -> list[str]:
+    return ["absent" if row is None else numbers.estimate(row, least=4) for row in rows]
+
+
 def _change(first: Row | None, second: Row | None) -> str:
-    return " -> ".join("absent" if row is None else numbers.estimate(row, least=4) for row in (first, second))
+    return " -> ".join(_shown(first, second))
 
 
 def estimate_changes(old: View, new: View, table: str, only_real: bool = False) -> Iterator[str]:
     for label, first, second in _pairs(old, new, table):
         is_slope = first and second and first["term"] not in CONSTANTS and table == "coefficients"
         is_real, words = _judged(old, new, first, second) if first and second and is_slope else (False, "")
-        if is_real or not (only_real or len(set(_change(first, second).split(" -> "))) == 1):
+        if is_real or not (only_real or len(set(_shown(first, second))) == 1):
             yield f"{label}: {_change(first, second)}" + (f"  ({words})" if words else "")
 
 

@@ -56,11 +56,8 @@ def main(options: Namespace) -> int:
         print(f"  {name}: {_description(variable, kind)}")
     print(f"  Models: {listing(facts.parameters, 30)}")
     for variant in facts.variants:
-        failed = (
-            f"; not fitted: {listing(variant.refused)} ({next(iter(variant.refused.values()))})"
-            if variant.refused
-            else ""
-        )
+        why = next(iter(variant.refused.values()), None)
+        failed = f"; not fitted: {listing(variant.refused)} ({why})" if why else ""
         print(f"  Variant {variant.name}: {variant.rows:,} rows{failed}")
     return 0
 

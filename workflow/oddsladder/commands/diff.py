@@ -11,7 +11,7 @@ from oddsladder.core.errors import Refusal, listing
 from oddsladder.report import numbers
 from oddsladder.report.model_view import View
 from oddsladder.results.files import sha256
-from oddsladder.results.folder import Results, files_read, grouped
+from oddsladder.results.folder import Results, files_read, grouped, outcome_in
 from oddsladder.results.tables import Row, rows_in_data
 from oddsladder.results.verdicts import lead_test
 from oddsladder.spec.design_keys import Impute
@@ -35,11 +35,7 @@ def _open(folder: Path) -> tuple[Row, Results]:
 def main(options: Namespace) -> int:
     (first, old), (second, new) = _open(options.first), _open(options.second)
     parts = {
-        "Conclusions": conclusion_changes(
-            old,
-            new,
-            [each.get("resolved", {}).get("outcome") or each["analysis"]["outcome"] for each in (first, second)],
-        ),
+        "Conclusions": conclusion_changes(old, new, [outcome_in(first), outcome_in(second)]),
         "Inputs": _inputs(first, second),
         "Sample": _sample(old, new),
         "Variables": _variables(old, new),

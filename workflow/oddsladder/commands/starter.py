@@ -76,12 +76,8 @@ def _examine(name: str, raw: RawColumn) -> _Column:
     missing = [code for code in missing if not any(low <= code <= high for low, high in raw.missing_ranges)]  # type: ignore[operator]
     try:
         variable = clean(name, raw, VariableSpec.model_validate({"missing": missing or None}), is_scale=True)
-        if usual := [
-            code
-            for doubt in variable.doubts
-            for code, label in doubt.codes.items()
-            if not label or doubt.others is None
-        ]:
+        doubted = [(code, label, doubt) for doubt in variable.doubts for code, label in doubt.codes.items()]
+        if usual := [code for code, label, doubt in doubted if not label or doubt.others is None]:
             missing += usual
             variable = clean(name, raw, VariableSpec.model_validate({"missing": missing}), is_scale=True)
         roles.check_predictor(replace(variable, is_settled=True), None)
@@ -100,13 +96,8 @@ def _guess_outcome(columns: list[_Column]) -> _Column:
         is_complete = column.variable is not None and column.variable.is_missing().mean() < 0.5
         is_plausible = is_complete and not column.is_bookkeeping and len(column.values) != 1
         is_labelled = column.variable is not None and bool(column.variable.levels)
-        return (
-            is_plausible,
-            is_scale and bool(_OUTCOME_LIKE.search(column.name)),
-            is_scale and len(column.values) > 2,
-            is_scale,
-            is_labelled,
-        )
+        is_named = bool(_OUTCOME_LIKE.search(column.name))
+        return is_plausible, is_scale and is_named, is_scale and len(column.values) > 2, is_scale, is_labelled
 
     return max(columns, key=merit)
 
@@ -118,12 +109,8 @@ def _choose_predictors(columns: list[_Column], outcome: _Column) -> list[_Column
     is_complete = ~outcome.variable.is_missing()
     least = 0.8 * is_complete.sum()
     for column in columns:
-        if (
-            (variable := column.variable) is None
-            or column is outcome
-            or column.is_bookkeeping
-            or len(chosen) == _MOST_PREDICTORS
-        ):
+        variable = column.variable
+        if variable is None or column is outcome or column.is_bookkeeping or len(chosen) == _MOST_PREDICTORS:
             continue
         is_usable = len(column.values) != 1 and (not variable.levels or len(column.values) <= _MOST_LEVELS)
         if is_usable and (is_complete & ~variable.is_missing()).sum() >= least and not _restates(column, outcome):
@@ -162,16 +149,16 @@ def _description(column: _Column) -> str:
     return " ".join(f"{variable.label + ': ' if variable.label != column.name else ''}{kind}".split())
 
 
+def _models(**families: str) -> list[str]:
+    return ["models:", *(f"  {name}: {{family: {family}}}" for name, family in families.items())]
+
+
 def _outcome_lines(outcome: _Column) -> tuple[dict[str, str], list[str]]:
     """Its entry under `variables`, and the `models` that suit it."""
     variable, scale = outcome.variable, outcome.scale
     assert variable is not None
-    ladder = [
-        "# Without `models`, the run fits binary, ordered, generalized and partial. To choose:",
-        "# models:",
-        "#   ordered: {family: ordered}",
-        "#   partial: {family: partial}",
-    ]
+    ladder = ["# Without `models`, the run fits binary, ordered, generalized and partial. To choose:"]
+    ladder += [f"# {line}" for line in _models(ordered="ordered", partial="partial")]
     if variable.levels and not variable.is_ordered:
         if scale or len(outcome.values) == 2:
             return {"levels": yaml_list(scale or outcome.values)}, ladder
@@ -182,8 +169,7 @@ def _outcome_lines(outcome: _Column) -> tuple[dict[str, str], list[str]]:
         return {}, [
             "# The outcome has no known order, so it is treated as nominal.",
             advice,
-            "models:",
-            "  nominal: {family: multinomial}",
+            *_models(nominal="multinomial"),
         ]
     known = variable.values[~variable.is_missing()]
     if variable.levels or (outcome.values and len(outcome.values) <= 11 and not (known % 1).any()):
@@ -191,15 +177,10 @@ def _outcome_lines(outcome: _Column) -> tuple[dict[str, str], list[str]]:
     if known.min() == 0 and not (known % 1).any() and np.median(known) < known.mean():
         return {}, [
             "# The outcome looks like a count.",
-            "models:",
-            "  poisson: {family: poisson}",
-            "  negative_binomial: {family: negative_binomial}",
+            *_models(poisson="poisson", negative_binomial="negative_binomial"),
         ]
-    return {}, [
-        "# The outcome has many values. To fit the ordered models, give it `cuts` and remove `models`.",
-        "models:",
-        "  linear: {family: linear}",
-    ]
+    advice = "# The outcome has many values. To fit the ordered models, give it `cuts` and remove `models`."
+    return {}, [advice, *_models(linear="linear")]
 
 
 def _design(columns: list[_Column]) -> dict[str, str]:
@@ -271,6 +252,7 @@ def starter_file(reading: dict[str, str], as_written: dict[str, str], outcome_na
     others = [column for column in columns if column is not outcome]
     predictors, (own, models) = _choose_predictors(columns, outcome), _outcome_lines(outcome)
     chosen = {column.name for column in predictors}
+    unused = [column for column in others if column.name not in chosen]
     entries = [_variable_line(outcome, raw[outcome.name], own)]
     entries = [*filter(None, entries + [_variable_line(column, raw[column.name], {}) for column in predictors])]
     written = {key: yaml_word(value) for key, value in as_written.items()}
@@ -285,11 +267,7 @@ def starter_file(reading: dict[str, str], as_written: dict[str, str], outcome_na
         "# The first usable columns. Keep the ones that belong in your model.",
         "predictors:" if predictors else "predictors: []",
         *(f"  - {yaml_word(column.name)}  # {_description(column)}" for column in predictors),
-        *(
-            f"  # - {yaml_word(column.name)}  # {_description(column)}"
-            for column in others
-            if column.name not in chosen
-        ),
+        *(f"  # - {yaml_word(column.name)}  # {_description(column)}" for column in unused),
         *([f"  # and {len(unique) - len(raw):,} more columns"] if len(unique) > len(raw) else []),
         "",
         "# Only what the data file does not say: label, missing, recode, levels, reference, type, from, cuts.",

@@ -110,13 +110,9 @@ def _csv_differences(stored: Path, fresh: Path) -> Iterator[str]:
                     continue
                 values = [text if column in worded or not text else as_number(text) for text in (old.get(column), cell)]
                 # An estimate near zero is rounded relative to its standard error, and a tiny p-value relative to 1e-3.
-                scale = (
-                    error
-                    if column in ("estimate", "conf_low", "conf_high")
-                    else 1e-3
-                    if column.startswith(("p_", "stat"))
-                    else 0
-                )
+                scale = 1e-3 if column.startswith(("p_", "stat")) else 0.0
+                if column in ("estimate", "conf_low", "conf_high"):
+                    scale = error
                 if not _agree(values[0], values[1], scale):
                     yield f"row {number} ({names}), column {column}: stored {old.get(column)!r}, fresh {cell!r}."
 

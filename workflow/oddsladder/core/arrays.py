@@ -46,6 +46,33 @@ def nested_codes(*columns: Array) -> Array:
     return codes
 
 
+def tally(positions: Array, count: int = 0, weights: Array | None = None) -> Array:
+    """The rows, or their weight, at each of at least `count` positions. Those at -1 are left out."""
+    return np.bincount(positions.astype(np.intp) + 1, weights, count + 1)[1:]
+
+
+def members(groups: Array) -> list[Array]:
+    """Each group's rows, in order."""
+    return np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1])
+
+
+def last_rows(groups: Array) -> Array:
+    """Of each group from 0. Unlike the first ones, they are found without sorting."""
+    rows = np.zeros(int(groups.max()) + 1, dtype=np.intp)
+    rows[groups] = np.arange(len(groups))
+    return rows
+
+
+def part_of(values: Array | None, rows: Array | slice) -> Array | None:
+    """Some rows, which are the last axis, of an array that may be absent."""
+    return None if values is None else values[..., rows]
+
+
+def spreads_of(covariance: Array) -> Array:
+    """Never zero, so that they can be divided by."""
+    return np.sqrt(np.maximum(np.diag(covariance), 1e-300))
+
+
 def totals_by(groups: Array, values: Array, count: int) -> Array:
     """Sums over the last axis of `values` within groups: (..., n) to (..., count)."""
     flat = values.reshape(-1, values.shape[-1])

@@ -17,6 +17,11 @@ class OfModel(str):
     """A problem with one of a model's own keys, which is named after the model where there are several."""
 
 
+class ModelRefusal(Refusal):
+    def __init__(self, problem: str) -> None:
+        super().__init__(OfModel(problem))
+
+
 @contextmanager
 def about(prefix: str, kind: type[str] = str) -> Iterator[None]:
     """Says what any refusal within is about."""

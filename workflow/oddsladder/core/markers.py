@@ -14,9 +14,9 @@ class Marker(str):
 ALL, AT_MEANS, RESIDUAL = Marker("(all)"), Marker("(means)"), Marker("(residual)")
 INTERCEPT, CUT, ALPHA = Marker("(intercept)"), Marker("(cut)"), Marker("(alpha)")
 ROW, STRATUM, OFFERED = Marker("(row)"), Marker("(stratum)"), Marker("(offered)")
-FILE, FILE_ROW = Marker("(file)"), Marker("(file row)")
+FILE, FILE_ROW, UNKNOWN = Marker("(file)"), Marker("(file row)"), Marker("(missing)")
 _BY_SPELLING = {
-    str(each): each for each in (ALL, AT_MEANS, RESIDUAL, INTERCEPT, CUT, ALPHA, ROW, STRATUM, FILE, FILE_ROW)
+    str(each): each for each in (ALL, AT_MEANS, RESIDUAL, INTERCEPT, CUT, ALPHA, ROW, STRATUM, FILE, FILE_ROW, UNKNOWN)
 }
 
 

@@ -53,9 +53,7 @@ def setting(name: str, key: str, value: str) -> str:
 def series(words: Iterable[str], joint: str = "and", most: int = 12) -> str:
     items = list(words)
     items = items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} others"]
+    if len(items) < 2:
+        return "".join(items)
     mark = "; " if any("," in item for item in items) else ", "
-    return (
-        f"{mark.join(items[:-1])}{';' if mark == '; ' and len(items) > 2 else ''} {joint} {items[-1]}"
-        if len(items) > 1
-        else "".join(items)
-    )
+    return f"{mark.join(items[:-1])}{';' if mark == '; ' and len(items) > 2 else ''} {joint} {items[-1]}"

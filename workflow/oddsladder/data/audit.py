@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, distinct, nested_codes
+from oddsladder.core.arrays import Array, distinct, last_rows, nested_codes
 from oddsladder.core.text import series, spell
 from oddsladder.data.evaluate import numbers_of
 from oddsladder.data.selection import Selection
@@ -15,12 +15,11 @@ _FEW_VALUES, _MOST_CELLS = 12, 60
 
 def reliability(name: str, spec: VariableSpec, selection: Selection, note: str) -> Row:
     """Cronbach's alpha, among the rows that met `keep` and answered every item."""
-    dataset, parents = selection.dataset, selection.dataset.parents(name)
+    parents = selection.dataset.parents(name)
     signs = np.array([[-1.0 if item in spec.reverse else 1.0] for item in spec.items])
     items = signs * [numbers_of(selection.variables[parents[item]])[selection.is_eligible] for item in spec.items]
-    repeats = np.ones(items.shape[1])
-    if frequency := dataset.study.design.frequency:
-        repeats = np.nan_to_num(dataset.weight_column(frequency)[selection.is_eligible]).clip(0)
+    frequency = selection.eligible_frequency()
+    repeats = np.ones(items.shape[1]) if frequency is None else frequency
     is_complete = ~np.isnan(items).any(axis=0) & (repeats > 0)
     if is_complete.sum() < 5 or not (covariance := np.cov(items[:, is_complete], aweights=repeats[is_complete])).any():
         return {}
@@ -39,10 +38,8 @@ def recodes(selection: Selection) -> list[Row]:
     dataset, rows = selection.dataset, []
     for name, variable in selection.variables.items():
         if name in dataset.formulas and name not in selection.wanted.identifiers:
-            parents = [
-                parent for parent in dataset.parents(name).values() if parent not in selection.wanted.identifiers
-            ]
-            sources = [selection.variables[parent] for parent in parents]
+            parents = dataset.parents(name).values()
+            sources = [selection.variables[each] for each in parents if each not in selection.wanted.identifiers]
             if dataset.specs[name].items:
                 answered = np.sum([~source.is_missing() for source in sources], axis=0)
                 sources = [Variable("items answered", "", answered)]
@@ -53,9 +50,7 @@ def recodes(selection: Selection) -> list[Row]:
 def _coarse(variable: Variable, most: int) -> tuple[Array, list[str] | None]:
     """Its levels or values where they are few, and otherwise whether it is missing."""
     if len(np.unique(variable.values[:2_000])) <= most + 1:
-        found, positions = distinct(
-            variable.values if not variable.levels else np.where(variable.values < 0, np.nan, variable.values)
-        )
+        found, positions = distinct(np.where(variable.is_missing(), np.nan, variable.values))
         if len(found) <= most:
             return positions, [variable.levels[int(each)].label if variable.levels else spell(each) for each in found]
     return -variable.is_missing().astype(np.int8), None
@@ -72,11 +67,7 @@ def _against_sources(result: Variable, sources: list[Variable], selection: Selec
         parts = [own, *((np.zeros(len(cells), dtype=np.int8), None) for _ in sources)]
         cells = nested_codes(own[0])
     counts, in_sample = np.bincount(cells), np.bincount(cells, selection.is_kept)
-    example = np.empty(len(counts), dtype=np.intp)
-    example[cells] = np.arange(len(cells))
-    described = [
-        _described(variable, *part, cells, example) for variable, part in zip([result, *sources], parts, strict=True)
-    ]
+    described = [_described(variable, *part, cells) for variable, part in zip([result, *sources], parts, strict=True)]
     return [
         {"variable": result.name, "cell": cell + 1, "count": counts[cell], "count_in_sample": round(in_sample[cell])}
         | {"role": "source" if position else "result", **each[cell]}
@@ -85,9 +76,8 @@ def _against_sources(result: Variable, sources: list[Variable], selection: Selec
     ]
 
 
-def _described(
-    variable: Variable, positions: Array, labels: list[str] | None, cells: Array, example: Array
-) -> list[Row]:
+def _described(variable: Variable, positions: Array, labels: list[str] | None, cells: Array) -> list[Row]:
+    example = last_rows(cells)
     lowest, highest = np.full((2, len(example)), np.nan)
     if labels is None and not variable.levels:
         np.fmin.at(lowest, cells, variable.values.astype(float))

@@ -25,7 +25,7 @@ def chosen_rows(outcome: Variable) -> Array:
             f"'{outcome.name}' must mark each case's choice with 1, true or yes, and its other rows with 0, false "
             f"or no, but holds {listing(unknown)}. Derive such a column under `variables:`."
         )
-    return np.asarray(recode(outcome.values, [int(bool(mark)) for mark in marks]) == 1)
+    return recode(outcome.values, [int(bool(mark)) for mark in marks]) == 1
 
 
 def complete_cases(case: Variable, is_chosen: Array, is_kept: Array) -> Array:
@@ -59,6 +59,13 @@ class Cases:
             raise Refusal(f"'{name}' must be the same in all rows of a case, but differs within {case} {label}.")
 
 
+def by_alternative(slot: Array, of_case: Array, alternatives: int) -> tuple[Array, int | None]:
+    """Each row's position as (alternatives, cases), with -1 for none; and the first row that shares its place."""
+    rows = np.full((alternatives, of_case.max(initial=-1) + 1), -1)
+    rows[slot, of_case] = np.arange(len(slot))
+    return rows, next(map(int, np.flatnonzero(rows[slot, of_case] != np.arange(len(slot)))), None)
+
+
 def arrange_cases(sample: Sample, outcome: str, case: str, alternative: str) -> Cases:
     alternatives = sample.variables[alternative].categorical()
     levels = alternatives.occurring()
@@ -67,10 +74,8 @@ def arrange_cases(sample: Sample, outcome: str, case: str, alternative: str) -> 
     chosen = np.empty(len(found), dtype=np.intp)
     chosen_at = np.flatnonzero(chosen_rows(sample.variables[outcome]))
     chosen[of_case[chosen_at]] = chosen_at
-    rows = np.full((len(levels), len(found)), -1)
-    rows[slot, of_case] = np.arange(len(slot))
-    if (is_repeated := rows[slot, of_case] != np.arange(len(slot))).any():
-        row = int(np.argmax(is_repeated))
+    rows, row = by_alternative(slot, of_case, len(levels))
+    if row is not None:
         raise Refusal(
             f"in '{case}', case {value_label(sample.variables[case], found[of_case[row]])} has two rows for the "
             f"alternative '{value_label(alternatives, alternatives.values[row])}'. Each case needs its own identifier."
@@ -89,7 +94,7 @@ def matched_sets(sample: Sample, case: str) -> Array:
     """Each row's set, from 0. A set is drawn whole, so its rows must share their design."""
     sets = distinct(sample.variables[case].values)[1]
     first = np.unique(sets, return_index=True)[1][sets]
-    for name in dict.fromkeys([*sample.design_spec.columns, *sample.design_spec.quantities]):
+    for name in sample.design_spec.every_column:
         if (varies := sample.variables[name].values != sample.variables[name].values[first]).any():
             label = value_label(sample.variables[case], sample.variables[case].values[np.argmax(varies)])
             raise Refusal(f"design: '{name}' must be the same in all rows of a set, but differs within {case} {label}.")

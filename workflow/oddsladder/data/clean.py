@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsladder.core.arrays import compact, distinct, recode
+from oddsladder.core.arrays import compact, distinct, recode, tally
 from oddsladder.core.errors import Refusal, listing
-from oddsladder.core.text import as_number, fold, setting, spell, yaml_list
+from oddsladder.core.text import fold, setting, spell, yaml_list
 from oddsladder.data import levels as grouping
 from oddsladder.data.non_answers import is_non_answer
 from oddsladder.data.numbers import MISSING_AMONG_NUMBERS, iso_dates, parse_numbers
@@ -16,10 +16,11 @@ from oddsladder.data.raw import Code, RawColumn
 from oddsladder.data.recoding import recoded
 from oddsladder.data.special_codes import Doubt, find_doubts
 from oddsladder.data.text_columns import as_dates, as_numbers, without_texts
-from oddsladder.data.variable import LOST_ORDER, Level, Variable, band, matching, single_precision
+from oddsladder.data.variable import LOST_ORDER, Level, Variable, band, codes_labelled, matching, single_precision
 from oddsladder.spec.schema import VariableSpec
 
 _DOUBTFUL_AMONG_TEXT = re.compile(r"(?i)na|n/a|null|nan|#n/a|<na>|\.|#(div/0|ref|value|num|null|spill|calc)!|#name\?")
+
 _MOST_LISTED_VALUES, _MOST_VALUES_AS_LEVELS = 5_000, 15
 
 
@@ -39,15 +40,16 @@ def clean(
     if raw.texts is not None:
         raw = _drop_missing_texts(name, raw, spec)
         raw = as_dates(name, raw, spec) if raw.serials else as_numbers(name, raw, spec, is_identifier) or raw
+    if raw.texts is not None and spec.levels is None and spec.missing != () and not raw.is_ordered:
+        raw = _without_doubtful_texts(name, raw, is_identifier)
     doubts: list[Doubt] = []
     if raw.texts is None:
         raw = _drop_missing_numbers(name, raw, spec)
         if not is_identifier and spec.missing != () and (spec.levels is None or spec.cuts):
-            vouched = {number for word in (spec.recode or {}).values() if (number := as_number(word)) is not None}
-            doubts = find_doubts(name, raw.values, raw.labels, vouched, bool(spec.missing))
+            doubts = find_doubts(name, raw.values, raw.labels, spec.vouched, bool(spec.missing))
     if is_scale:
         raw = replace(raw, labels=grouping.told_apart(raw.labels, but=spec.levels or ()))
-    variable = (_from_numbers if raw.texts is None else _from_texts)(name, raw, spec, is_identifier)
+    variable = _from_numbers(name, raw, spec, is_identifier) if raw.texts is None else _from_texts(name, raw, spec)
     if raw.has_lost_order and spec.levels is None and spec.cuts is None:
         variable = replace(variable, is_ordered=False, notes=(*variable.notes, LOST_ORDER))
     unexplained = int(variable.is_missing().sum()) - raw.missing.total()
@@ -109,23 +111,21 @@ def _drop_missing_texts(name: str, raw: RawColumn, spec: VariableSpec) -> RawCol
 
 def _drop_missing_numbers(name: str, raw: RawColumn, spec: VariableSpec) -> RawColumn:
     ranges = [("user-missing", float(low), float(high)) for low, high in raw.missing_ranges]
-    codes = list(raw.labels)
     for word in spec.missing or ():
-        named = matching(name, word, [(index, code, raw.labels[code]) for index, code in enumerate(codes)])
-        numbers = {float(codes[index]) for index in named}
-        if not named and not np.isnan(number := parse_numbers(name, [word], ".", None)[0]):
+        numbers = set(codes_labelled(name, word, raw.labels))
+        if not numbers and not np.isnan(number := parse_numbers(name, [word], ".", None)[0]):
             numbers = {number} if np.isinf(number) else {number, single_precision(number)}
-        elif not named:
+        elif not numbers:
             _check_missing_word(name, word, raw)
         ranges += [("declared", number, number) for number in numbers]
-    values, labels = raw.values, raw.labels
+    values, labels, missing = raw.values, raw.labels, raw.missing.copy()
     for kind, low, high in ranges:
         is_hit = (values >= low) & (values <= high)
         for code, count in zip(*np.unique(values[is_hit], return_counts=True), strict=True):
-            raw.missing[_reason(kind, float(code), raw)] += int(count)
+            missing[_reason(kind, float(code), raw)] += int(count)
         values = np.where(is_hit, np.nan, values)
         labels = {code: label for code, label in labels.items() if not low <= float(code) <= high}
-    return replace(raw, values=values, labels=labels) if ranges else raw
+    return replace(raw, values=values, labels=labels, missing=missing) if ranges else raw
 
 
 def _check_missing_word(name: str, word: str, raw: RawColumn) -> None:
@@ -169,40 +169,29 @@ def _from_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: 
     return variable
 
 
-def _from_texts(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: bool) -> Variable:
-    doubtful = {
-        i: text.strip() for i, text in enumerate(raw.texts or []) if _DOUBTFUL_AMONG_TEXT.fullmatch(text.strip())
-    }
-    if spec.levels is None and spec.missing != () and not raw.is_ordered:
-        is_dated = not is_identifier and not raw.labels
-        answers = [text.strip() for index, text in enumerate(raw.texts or []) if index not in doubtful]
-        dates = iso_dates(name, answers) if is_dated else None
-        if dates is not None:
-            raw = without_texts(raw, {index: f"text: {text}" for index, text in doubtful.items()})
-            raw = replace(raw, texts=dates, is_ordered=False)
-        elif words := sorted({text for text in doubtful.values() if text not in raw.labels}):
-            raise Refusal(
-                f"'{name}' holds {listing(map(repr, words))}, which could be a category or a missing value. "
-                f"If it is missing, {setting(name, 'missing', yaml_list(words))}; if not, list it under `levels`."
-            )
+def _without_doubtful_texts(name: str, raw: RawColumn, is_identifier: bool) -> RawColumn:
+    """Among dates, a text such as NA is missing. Among words it could be a category."""
+    texts = [text.strip() for text in raw.texts or []]
+    doubtful = {at: text for at, text in enumerate(texts) if _DOUBTFUL_AMONG_TEXT.fullmatch(text)}
+    answers = [text for at, text in enumerate(texts) if at not in doubtful]
+    if not (is_identifier or raw.labels) and (dates := iso_dates(name, answers)):
+        return replace(without_texts(raw, {at: f"text: {text}" for at, text in doubtful.items()}), texts=dates)
+    if words := sorted({text for text in doubtful.values() if text not in raw.labels}):
+        raise Refusal(
+            f"'{name}' holds {listing(map(repr, words))}, which could be a category or a missing value. "
+            f"If it is missing, {setting(name, 'missing', yaml_list(words))}; if not, list it under `levels`."
+        )
+    return raw
+
+
+def _from_texts(name: str, raw: RawColumn, spec: VariableSpec) -> Variable:
     variable = _categorical(name, [*(raw.texts or [])], raw, spec)
     # Text has no size, but its place in an order that the file gave does count.
-    strays = {
-        float(at): level.label
-        for at, level in enumerate(variable.levels)
-        if raw.is_ordered and is_non_answer(level.label)
-    }
+    strays = {at: each.label for at, each in enumerate(variable.levels) if raw.is_ordered and is_non_answer(each.label)}
     doubts: tuple[Doubt, ...] = ()
     if strays and spec.levels is None and spec.missing != ():
-        doubts = (
-            Doubt(
-                name,
-                dict.fromkeys(strays.values(), ""),
-                None,
-                np.isin(variable.values, list(strays)),
-                bool(spec.missing),
-            ),
-        )
+        rows = np.isin(variable.values, list(strays))
+        doubts = (Doubt(name, dict.fromkeys(strays.values(), ""), None, rows, bool(spec.missing)),)
     return replace(variable, is_ordered=raw.is_ordered or spec.levels is not None, doubts=doubts)
 
 
@@ -210,7 +199,7 @@ def _categorical(name: str, codes: list[Code], raw: RawColumn, spec: VariableSpe
     """`raw.values` are positions in `codes`."""
     present = set(codes)
     codes = codes + [code for code in raw.labels if code not in present]
-    counts = np.bincount(raw.values.astype(np.intp) + 1, minlength=len(codes) + 1)[1:]
+    counts = tally(raw.values, len(codes))
     if spec.levels is None:
         found = grouping.found_levels(codes, counts, raw.labels, raw.is_ordered)
     elif len(codes) > max(_MOST_LISTED_VALUES, 10 * len(spec.levels)):

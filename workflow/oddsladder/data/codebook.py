@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from oddsladder.core.arrays import Array
 from oddsladder.core.text import spell
 from oddsladder.data.audit import reliability
 from oddsladder.data.selection import Selection
@@ -22,50 +23,37 @@ def value_range(variable: Variable) -> Row:
 def _entries(variable: Variable, selection: Selection) -> list[Row]:
     is_identifier = variable.name in selection.wanted.identifiers
     kind = "identifier" if is_identifier else "categorical" if variable.levels else "numeric"
-    is_present = ~variable.is_missing()
+
     spec = selection.dataset.specs.get(variable.name)
     is_derived = variable.name in selection.dataset.formulas
     notes = variable.notes[: int(is_derived)] if is_identifier else variable.notes
-    rows: list[Row] = [
-        {
-            "entry": "values",
-            **({} if is_identifier else value_range(variable)),
-            "count": int(np.count_nonzero(is_present)),
-            "count_in_sample": int(np.count_nonzero(is_present & selection.is_kept)),
-            "note": " ".join(notes),
+
+    def counts(is_counted: Array) -> Row:
+        return {
+            "count": np.count_nonzero(is_counted),
+            "count_in_sample": np.count_nonzero(is_counted & selection.is_kept),
         }
-    ]
+
+    whole: Row = {"entry": "values", **counts(~variable.is_missing()), "note": " ".join(notes)}
     if spec and len(spec.items) > 1:
-        rows[0] |= reliability(variable.name, spec, selection, rows[0]["note"])
+        whole |= reliability(variable.name, spec, selection, whole["note"])
+    rows = [whole]
     if not is_identifier:
-        kept = variable.counts(selection.is_kept).tolist() if variable.levels else []
-        for level, count, in_sample in zip(
-            variable.levels, variable.counts() if variable.levels else [], kept, strict=True
-        ):
-            code = "; ".join(map(spell, level.codes))
-            rows.append(
-                {
-                    "entry": "level",
-                    "code": code,
-                    "label": level.label,
-                    "count": count,
-                    "count_in_sample": int(in_sample),
-                }
-            )
+        whole |= value_range(variable)
+        rows += _level_entries(variable, selection.is_kept) if variable.levels else []
         for number, label in variable.labels.items():
-            is_code = variable.values == number
-            counts = {"count": int(is_code.sum()), "count_in_sample": int((is_code & selection.is_kept).sum())}
-            rows.append({"entry": "label", "code": spell(number), "label": label, **counts})
-    rows += [
-        {"entry": "missing", "label": reason, "count": count} for reason, count in sorted(variable.missing.items())
+            rows.append({"entry": "label", "code": spell(number), "label": label, **counts(variable.values == number)})
+    rows += [{"entry": "missing", "label": why, "count": count} for why, count in sorted(variable.missing.items())]
+    about = {"variable": variable.name, "variable_label": variable.label, "type": kind}
+    return [about | {"role": _role(variable, selection)} | row for row in rows]
+
+
+def _level_entries(variable: Variable, is_kept: Array) -> list[Row]:
+    return [
+        {"entry": "level", "code": "; ".join(map(spell, level.codes)), "label": level.label}
+        | {"count": count, "count_in_sample": int(kept)}
+        for level, count, kept in zip(variable.levels, variable.counts(), variable.counts(is_kept), strict=True)
     ]
-    about = {
-        "variable": variable.name,
-        "variable_label": variable.label,
-        "type": kind,
-        "role": _role(variable, selection),
-    }
-    return [about | row for row in rows]
 
 
 def _role(variable: Variable, selection: Selection) -> str:

@@ -30,13 +30,8 @@ def labelled_codes(texts: list[str]) -> dict[str, float]:
     pairs = {(codes[text], fold(match["words"])) for text, match in found.items()}
     words = [each for _, each in pairs if any(map(str.isalpha, each))]
     # Dates, and quantities with a unit, repeat their words.
-    if (
-        len(set(codes.values())) < len(pairs)
-        or len(set(words)) < min(len(pairs), 2)
-        or any(map(_MONTH.fullmatch, words))
-    ):
-        return {}
-    return codes
+    is_paired = len(set(codes.values())) == len(pairs) and len(set(words)) >= min(len(pairs), 2)
+    return codes if is_paired and not any(map(_MONTH.fullmatch, words)) else {}
 
 
 def _words_on_the_ends(texts: list[str]) -> dict[str, re.Match[str]]:
@@ -58,11 +53,8 @@ def lists_of_codes(texts: list[str], counts: Array) -> list[str]:
         return []
     if any(len(each) > 2 for each in lists):
         return list(commas)
-    if (
-        len(lists) > 1
-        and {each[1] for each in lists} == {5}
-        and any(each[0] > 5 or text == "3,5" or text == "2,5" for text, each in zip(commas, lists, strict=True))
-    ):
+    is_unlike_ticks = any(each[0] > 5 for each in lists) or "3,5" in commas or "2,5" in commas
+    if len(lists) > 1 and {each[1] for each in lists} == {5} and is_unlike_ticks:
         return []  # halves
     ticked, alone = {code for each in lists for code in each}, {int(text) for text in texts if text.isdecimal()}
     is_rising = all(low < high for each in lists for low, high in pairwise(each))

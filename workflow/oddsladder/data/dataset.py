@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class Dataset:
         if name not in self.formulas:
             return {}
         order, parents = list(self.formulas), {}
-        for parent in expressions.names(expressions.parse(self.formulas[name])):
+        for parent in expressions.names_in(self.formulas[name]):
             is_ahead = parent in self.formulas and order.index(parent) >= order.index(name)
             if is_ahead and not self.names.is_column(parent):
                 raise Refusal(f"variables.{name}: '{parent}' is not defined yet. Define it above '{name}'.")
@@ -126,12 +127,10 @@ class Dataset:
         """The rows whose label says that the question was not put."""
         if (raw := self._raw.get(name)) is None:
             return np.array(False)
-        if raw.texts is None:
-            rows = np.isin(raw.values, [code for code, label in raw.labels.items() if is_unasked(label)])
-        else:
-            rows = np.isin(
-                raw.values, [at for at, text in enumerate(raw.texts) if is_unasked(raw.labels.get(text, text))]
-            )
+        labelled: Iterable[tuple[Any, str]] = raw.labels.items()
+        if raw.texts is not None:
+            labelled = enumerate(map(raw.labels.get, raw.texts, raw.texts))
+        rows = np.isin(raw.values, [code for code, label in labelled if is_unasked(label)])
         return reduce(np.logical_or, [tag.rows for tag in raw.tags.values() if is_unasked(tag.label)], rows)
 
     def _weights(self) -> tuple[Array | None, bool]:
@@ -171,7 +170,7 @@ class Dataset:
         weights = self._weights()[0]
         kept = np.ones(()) if weights is None else np.nan_to_num(weights).clip(0)
         for condition in self.study.keep:
-            names = expressions.names(expressions.parse(condition))
+            names = expressions.names_in(condition)
             if not any(self.specs.get(name, _PLAIN).quantiles for name in self.with_ancestors(names)):
                 kept = kept * self.meets(condition, {name: self.variable(name) for name in names})
         return kept
@@ -181,7 +180,7 @@ class Dataset:
             truth = self.evaluator(variables).numbers(expressions.parse(condition))
             if not is_truth(truth):
                 raise Refusal("the result is a number, not true or false. Compare it with a value.")
-        return np.asarray(truth == 1)
+        return truth == 1
 
     def check_profiles(self) -> None:
         """A model ignores a variable that it lacks, so a misspelt one must be caught here."""
@@ -237,8 +236,7 @@ def _check_items(new: Dataset, score: str, items: list[Variable]) -> None:
         if len(stray := np.unique(given[(given < seen[0]) | (given > seen[-1])])):
             raise Refusal(
                 f"in the new rows '{item.name}' holds {listing(map(spell, stray.tolist()))}, but the fit saw the "
-                f"items of '{score}' run from {spell(seen[0])} to {spell(seen[-1])}. Correct or empty those "
-                "cells."
+                f"items of '{score}' run from {spell(seen[0])} to {spell(seen[-1])}. Correct or empty those cells."
             )
 
 

@@ -167,8 +167,7 @@ def _doubts_of_items(
     if not items:
         return inherited
     has_missing = any(reason.startswith("declared") for item in items for reason in item.missing)
-    vouched = {number for word in (spec.recode or {}).values() if (number := as_number(word)) is not None}
-    found = find_doubts(name, np.concatenate([*map(numbers_of, items)]), {}, vouched, has_missing)
+    found = find_doubts(name, np.concatenate([*map(numbers_of, items)]), {}, spec.vouched, has_missing)
     pooled = [
         replace(doubt, rows=np.logical_or.reduce(np.split(doubt.rows, len(items))), items=spec.items) for doubt in found
     ]

@@ -86,7 +86,7 @@ class Design:
     def variance_of_replicates(self, changes: Array) -> Array:
         """From each replicate's difference from the full sample's estimate."""
         assert self.spec.replicates is not None
-        return np.asarray((changes.T * self.spec.replicates.multipliers) @ changes)
+        return (changes.T * self.spec.replicates.multipliers) @ changes
 
     def _between_units(self, scores: ScoreChunks, width: int) -> Array:
         units = self.units if self.spec.is_survey else np.array([self.clusters])
@@ -101,7 +101,7 @@ class Design:
             return cross
         cross -= (sums * (factor / units)) @ sums.T
         apart = sums[:, lone] - sums.sum(axis=1, keepdims=True) / units.sum()
-        return np.asarray(cross + (apart * factor[lone]) @ apart.T)
+        return cross + (apart * factor[lone]) @ apart.T
 
     def _by_unit(self, scores: ScoreChunks, strata: Array, width: int) -> Iterable[tuple[Array, Array, Array | float]]:
         if self.cluster is None:

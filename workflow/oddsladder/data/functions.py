@@ -13,7 +13,7 @@ from oddsladder.spec.expressions import FIRST_TRUE, SCORE
 def _round(values: Array, decimals: Array | float = 0.0) -> Array:
     """Halves go away from zero, as they do by hand. 1.005 counts as a half, though it is stored just under one."""
     unit = 10.0 ** np.trunc(decimals)
-    return np.asarray(np.sign(values) * np.floor(np.abs(values) * unit * (1 + 4e-16) + 0.5) / unit + 0.0)
+    return np.sign(values) * np.floor(np.abs(values) * unit * (1 + 4e-16) + 0.5) / unit + 0.0
 
 
 def _first_true(*truths: Array) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from oddsladder.core.arrays import part_of
 from oddsladder.core.errors import Refusal
 from oddsladder.data.evaluate import Evaluator
 from oddsladder.data.sample import Sample
@@ -22,11 +23,7 @@ def knots_of(factor: Factor, sample: Sample) -> tuple[float, ...]:
         values = Evaluator(sample.variables, columns, {}).numbers(expressions.parse(factor.splined.text))
     is_known, frequency = ~np.isnan(values), sample.design().frequency
     found, positions = np.unique(values[is_known], return_inverse=True)
-    below = (
-        np.bincount(positions, None if frequency is None else frequency[is_known]).cumsum()
-        if len(found)
-        else np.ones(1)
-    )
+    below = np.bincount(positions, part_of(frequency, is_known)).cumsum() if len(found) else np.ones(1)
     found = found if len(found) else np.zeros(1)
     ranks = np.array(KNOT_SHARES[factor.count]) * (below[-1] - 1)
     low, high = (found[np.searchsorted(below, each(ranks), "right")] for each in (np.floor, np.ceil))

@@ -8,7 +8,7 @@ from oddsladder.core.errors import Refusal, listing
 from oddsladder.core.text import as_number, fold
 from oddsladder.data.non_answers import is_non_answer
 from oddsladder.data.raw import Code, RawColumn
-from oddsladder.data.variable import matching, single_precision
+from oddsladder.data.variable import codes_labelled, matching, single_precision
 
 
 def recoded(name: str, raw: RawColumn, changes: dict[str, str]) -> RawColumn:
@@ -66,6 +66,4 @@ def _recoded_numbers(name: str, raw: RawColumn, changes: dict[str, str]) -> RawC
 def _codes_named(name: str, raw: RawColumn, word: str) -> list[float]:
     if (number := as_number(word)) is not None:
         return list(dict.fromkeys([number, single_precision(number)]))
-    codes = list(raw.labels)
-    entries = [(index, code, raw.labels[code]) for index, code in enumerate(codes)]
-    return [float(codes[index]) for index in matching(name, word, entries)]
+    return codes_labelled(name, word, raw.labels)

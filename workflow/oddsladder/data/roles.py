@@ -62,10 +62,8 @@ def check_predictor(variable: Variable, frequency: Array | None) -> None:
 
 
 def check_ordered(outcome: Variable) -> None:
-    name, labels = (
-        outcome.name,
-        [outcome.levels[level].label for level in outcome.occurring()] if outcome.levels else [],
-    )
+    name = outcome.name
+    labels = [outcome.levels[level].label for level in outcome.occurring()] if outcome.levels else []
     if outcome.levels and outcome.unknown_level in outcome.occurring():
         raise Refusal(f"the outcome '{name}' is ordered, and a missing answer is not its top. Remove its `missing_as`.")
     if not outcome.is_ordered:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, nested_codes
+from oddsladder.core.arrays import Array, nested_codes, part_of
 from oddsladder.data.design import Design
 from oddsladder.data.evaluate import numbers_of
 from oddsladder.data.raw import Provenance
@@ -55,9 +55,7 @@ class Sample:
 
     def design(self, rows: Array | None = None) -> Design:
         """The design of the sample, or of some of its rows."""
-        if rows is None:
-            return self._whole_design
-        return self._design(rows, len(rows))
+        return self._whole_design if rows is None else self._design(rows, len(rows))
 
     @cached_property
     def _whole_design(self) -> Design:
@@ -81,16 +79,11 @@ class Sample:
         for stage, name in enumerate(spec.population):
             drawn = self.drawn[stage - 1][rows] if stage else self.units[within]
             share = sampled_share(drawn, self.numbers(name)[rows])
-            counts, shrink = (
-                np.ones(within.max() + 1) if stage else self.units.astype(float),
-                np.zeros(within.max() + 1 if stage else len(self.units)),
-            )
+            counts = np.ones(within.max() + 1) if stage else self.units.astype(float)
+            shrink, units = np.zeros(len(counts)), None
             counts[within], shrink[within] = drawn, reached * (1 - share)
-            units = (
-                nested_codes(within, self.variables[spec.stages[stage]].values[rows])
-                if stage < len(spec.stages)
-                else None
-            )
+            if stage < len(spec.stages):
+                units = nested_codes(within, self.variables[spec.stages[stage]].values[rows])
             stages.append(replace(design, cluster=units, stratum=within, units=counts, shrink=shrink))
             within, reached = within if units is None else units, reached * share
         return replace(design, shrink=stages[0].shrink, added=tuple(stages[1:]))
@@ -101,7 +94,7 @@ class Sample:
             self,
             variables={name: each.take(rows) for name, each in self.variables.items()},
             rows=self.rows[rows],
-            stratum=None if self.stratum is None else self.stratum[rows],
+            stratum=part_of(self.stratum, rows),
             drawn=tuple(each[rows] for each in self.drawn),
             provenance=self.provenance.take(rows),
             holes=None,

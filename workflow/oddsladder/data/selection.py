@@ -1,15 +1,16 @@
 """Chooses the rows of a sample, and records where the others went."""
 
 import ast
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import product
 from typing import Self
 
 import numpy as np
 
-from oddsladder.core.arrays import Array
+from oddsladder.core.arrays import Array, tally
 from oddsladder.core.errors import Problems, Refusal
 from oddsladder.core.text import setting, spell
 from oddsladder.data.cases import chosen_rows, complete_cases, informative_sets
@@ -59,43 +60,23 @@ def wanted_for(
     # Imputed from a model with no random slopes, outcomes would shrink their variance; the fit needs none of them.
     unfilled = outcomes if model and any(model.random.values()) else []
     in_tables = set(analysed)
-    conditions = [name for condition in study.keep for name in expressions.names(expressions.parse(condition))]
-    quantities, auxiliary = (
-        [*design.quantities, *study.design.quantities],
-        study.impute.using if study.impute.chains else (),
-    )
+    conditions = expressions.names_in(*study.keep)
+    quantities = [*design.quantities, *study.design.quantities]
+    auxiliary = study.impute.using if study.impute.chains else ()
     analysed += [*conditions, *quantities, *auxiliary]
     groups = [*model.random, model.case, model.exposure] if model else []
     fixed = {*design.columns, *study.design.columns, *groups, *unfilled}
     fillable = [name for name in (*required, *further, *auxiliary) if name not in fixed and study.impute.chains]
     further = [name for name in dict.fromkeys(further) if name not in required]
-    everything = dataset.with_ancestors(
-        [
-            *required,
-            *further,
-            *crosstabs,
-            *conditions,
-            *groupings,
-            *design.quantities,
-            *study.design.quantities,
-            *auxiliary,
-        ]
-    )
+    named = [*required, *further, *crosstabs, *conditions, *groupings, *quantities, *auxiliary]
+    everything = dataset.with_ancestors(named)
     for name in everything:
         if name in dataset.formulas:
             tree = expressions.parse(dataset.formulas[name])
             analysed += [p for w, p in dataset.parents(name).items() if w not in expressions.grouping_names(tree)]
     identifiers = set(everything) - set(analysed)
-    return Wanted(
-        list(dict.fromkeys(required)),
-        further,
-        everything,
-        identifiers,
-        in_tables,
-        design,
-        outcomes,
-        list(dict.fromkeys(fillable)),
-    )
+    required, fillable = list(dict.fromkeys(required)), list(dict.fromkeys(fillable))
+    return Wanted(required, further, everything, identifiers, in_tables, design, outcomes, fillable)
 
 
 def needs_own_sample(shared: Wanted, wanted: Wanted, model: ModelSpec) -> bool:
@@ -121,14 +102,15 @@ class Selection:
             self._drop(f"keep {condition}", ~is_met, True, "Change or remove that condition under `keep`.")
         self.is_eligible = self.is_kept & self.is_counted  # met `keep`, whether complete or not
         self._complete(wanted.required + wanted.further)
-        self._weigh()
+        for design, key in product(dict.fromkeys((dataset.study.design, wanted.design)), ("weight", "frequency")):
+            if name := getattr(design, key):
+                self._weigh(key, name)
         self.is_unit = self.is_counted  # in choice data, one row stands for each case
         if model is not None and model.case and dataset.study.impute.is_pooled:
             raise Refusal("impute: rows of one choice or matched set are not imputed or pooled here. Use `impute: 0`.")
         if model is not None and model.is_matched:
-            is_mixed = informative_sets(
-                self.variables[str(model.case)], self.variables[wanted.outcomes[0]], self.is_kept
-            )
+            outcome = self.variables[wanted.outcomes[0]]
+            is_mixed = informative_sets(self.variables[str(model.case)], outcome, self.is_kept)
             self._drop("sets with no case, or no control", ~is_mixed)
         elif model is not None and model.case:
             self.is_unit = chosen_rows(self.variables[wanted.outcomes[-1]]) & self.is_counted
@@ -143,16 +125,18 @@ class Selection:
         elif impute.is_pooled:
             stack = read_stack(self.dataset, self.variables, self.wanted.outcomes[0])
             self.is_counted = np.bincount(stack.rows[0], minlength=self.size) > 0
-            self._drop(
-                f"all but one copy of each row, for {len(stack.rows)} imputations",
-                np.bincount(stack.rows.ravel(), minlength=self.size) == 0,
-            )
+            is_spare = tally(stack.rows.ravel(), self.size) == 0
+            self._drop(f"all but one copy of each row, for {len(stack.rows)} imputations", is_spare)
         else:
             self.is_counted = imputation_numbers(self.dataset) == 0
             self._drop(
                 "imputed copies of the rows", ~self.is_counted, advice="The file has no original rows, numbered 0."
             )
         return stack
+
+    def eligible_frequency(self) -> Array | None:
+        name = self.dataset.study.design.frequency
+        return np.nan_to_num(self.dataset.weight_column(name)[self.is_eligible]).clip(0) if name else None
 
     def within(self, variable: Variable, level: int) -> Self:
         """The rows of one subgroup. In a survey the others stay in the design, as those that `keep` drops do."""
@@ -185,23 +169,18 @@ class Selection:
             is_lost = gap & ~can_be_filled(name, self.variables) if name in self.wanted.fillable else gap
             self._drop(f"{MISSING}{name}", is_lost, advice=f"Check '{name}' and its `missing` codes.")
 
-    def _weigh(self) -> None:
-        for design in dict.fromkeys((self.dataset.study.design, self.wanted.design)):
-            for key, name in (("weight", design.weight), ("frequency", design.frequency)):
-                if name:
-                    weights = self.dataset.weight_column(name)
-                    is_bad = self.is_kept & ((weights < 0) | ((weights % 1 > 0) & (key == "frequency")))
-                    if is_bad.any():
-                        value, place = (
-                            spell(weights[np.argmax(is_bad)]),
-                            self.dataset.provenance.place(int(np.argmax(is_bad))),
-                        )
-                        remedy = setting(name, "missing", f"[{value}]") if value[0] == "-" else "use it as `weight`"
-                        raise Refusal(
-                            f"design.{key}: '{name}' holds {value} in {place}, but a {key} "
-                            f"cannot be {'negative' if value[0] == '-' else 'fractional'}. Correct it, or {remedy}."
-                        )
-                    self._drop(f"zero {name}", weights == 0)
+    def _weigh(self, key: str, name: str) -> None:
+        weights = self.dataset.weight_column(name)
+        if (is_bad := self.is_kept & ((weights < 0) | ((weights % 1 > 0) & (key == "frequency")))).any():
+            row = int(np.argmax(is_bad))
+            value, fault, remedy = spell(weights[row]), "fractional", "use it as `weight`"
+            if weights[row] < 0:
+                fault, remedy = "negative", setting(name, "missing", f"[{value}]")
+            raise Refusal(
+                f"design.{key}: '{name}' holds {value} in {self.dataset.provenance.place(row)}, but a {key} "
+                f"cannot be {fault}. Correct it, or {remedy}."
+            )
+        self._drop(f"zero {name}", weights == 0)
 
     def sample(self) -> Sample:
         is_whole = self.flow[-1]["remaining"] == self.size
@@ -221,14 +200,13 @@ class Selection:
             check_replicates(self.wanted.design, variables)
             units = count_units(self.wanted.design, self.variables, self.is_unit, self.is_kept)
             stratum = units.stratum[rows] if self.wanted.design.strata else None
-            sample = replace(
-                sample, stratum=stratum, units=units.counts, drawn=tuple(each[rows] for each in units.later)
-            )
+            later = tuple(each[rows] for each in units.later)
+            sample = replace(sample, stratum=stratum, units=units.counts, drawn=later)
         _check_units(sample)
         return sample
 
     def _given(self, given: dict[str, Array], has_originals: bool) -> Holes | None:
-        if drawn := [name for name in (*self.wanted.design.columns, *self.wanted.design.quantities) if name in given]:
+        if drawn := [name for name in self.wanted.design.every_column if name in given]:
             raise Refusal(f"design: '{drawn[0]}' differs between the imputations. Sort each imputation alike.")
         analysed = self.wanted.required + self.wanted.further
         return Holes(analysed, {}, given=given, has_originals=has_originals) if given else None
@@ -251,15 +229,11 @@ def _clean_all(dataset: Dataset, wanted: Wanted) -> dict[str, Variable]:
                 problems.add(f"keep: in `{condition}`, a level needs quotes, as in \"rank == 'Professor'\".")
     variables: dict[str, Variable] = {}
     for name in wanted.carried:
-        if _parents_are_known(dataset, name, variables):
+        if all(parent in variables for parent in dataset.parents(name).values()):
             with problems.gather():
                 variables[name] = dataset.variable(name, wanted.identifiers)
     problems.refuse_if_any()
     return variables
-
-
-def _parents_are_known(dataset: Dataset, name: str, variables: Container[str]) -> bool:
-    return all(parent in variables for parent in dataset.parents(name).values())
 
 
 def _check_units(sample: Sample) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oddsladder.core import limits
-from oddsladder.core.arrays import Array, distinct
+from oddsladder.core.arrays import Array, distinct, members
 from oddsladder.core.errors import Refusal, about
 from oddsladder.core.text import yaml_word
 from oddsladder.data.dataset import Dataset
@@ -25,14 +25,9 @@ def reserved_columns(dataset: Dataset, names: tuple[str, ...] = _NUMBERS + _PEOP
 
 def check_is_not_stacked(dataset: Dataset) -> None:
     """Unless `keep` already chooses among its imputations."""
-    kept = dataset.with_ancestors(
-        name for each in dataset.study.keep for name in expressions.names(expressions.parse(each))
-    )
+    kept = {name.casefold() for name in dataset.with_ancestors(expressions.names_in(*dataset.study.keep))}
     for column in reserved_columns(dataset, _NUMBERS):
-        if (
-            column.casefold() not in map(str.casefold, kept)
-            and len(distinct(dataset.source.read([column])[column].values)[0]) > 1
-        ):
+        if column.casefold() not in kept and len(distinct(dataset.source.read([column])[column].values)[0]) > 1:
             raise Refusal(
                 f"{dataset.origin} stacks several imputations, numbered in '{column}', so each person would count many "
                 f"times. To pool them add `impute: {{column: {yaml_word(column)}}}`; with `times: 0` in it, the "
@@ -56,21 +51,17 @@ class Stack:
         self, variables: Mapping[str, Variable], people: Array
     ) -> tuple[dict[str, Variable], dict[str, Array]]:
         """These people's variables, missing where they were imputed, and each imputation's values there."""
-        holey, given = {}, {}
+        holey, given, rows = {}, {}, self.rows[:, people]
         for name, variable in variables.items():
-            first, values = variable.take(self.rows[0, people]), variable.values[self.rows[:, people]]
+            first, values = variable.take(rows[0]), variable.values[rows]
             is_hole = ((values != values[0]) & ((values == values) | (values[0] == values[0]))).any(axis=0)
             if self.originals is not None:
                 is_hole |= variable.take(self.originals[people]).is_missing() & ~first.is_missing()
             holey[name] = first
             if is_hole.any():
-                doubts = tuple(
-                    replace(each, rows=np.logical_or.reduce(each.rows[self.rows[:, people]]))
-                    for each in variable.doubts
-                )
-                holey[name] = replace(
-                    first, values=np.where(is_hole, -1 if first.levels else np.nan, first.values), doubts=doubts
-                )
+                doubts = tuple(replace(each, rows=np.logical_or.reduce(each.rows[rows])) for each in variable.doubts)
+                emptied = np.where(is_hole, -1 if first.levels else np.nan, first.values)
+                holey[name] = replace(first, values=emptied, doubts=doubts)
                 given[name] = values[:, holey[name].is_missing()].astype(float)
         return holey, given
 
@@ -88,7 +79,7 @@ def read_stack(dataset: Dataset, variables: Mapping[str, Variable], outcome: str
     """People are matched by the identifier that those programs write, or else by their order."""
     numbers, column = imputation_numbers(dataset), dataset.study.impute.column
     found, position = distinct(numbers)
-    groups = np.split(np.argsort(position, kind="stable"), np.bincount(position).cumsum()[:-1])
+    groups = members(position)
     originals = groups.pop(0) if found[0] == 0 else None
     if not 2 <= len(groups) <= limits.IMPUTATIONS:
         raise Refusal(
@@ -119,14 +110,9 @@ def read_stack(dataset: Dataset, variables: Mapping[str, Variable], outcome: str
 
 
 def _uses_other_rows(dataset: Dataset, variables: Mapping[str, Variable]) -> bool:
-    calls = [
-        name
-        for each in variables.keys() & dataset.formulas
-        for name, _ in expressions.calls(expressions.parse(dataset.formulas[each]))
-    ]
-    return not set(calls).isdisjoint(expressions.COLUMN_FUNCTIONS) or any(
-        dataset.specs[each].quantiles for each in variables.keys() & dataset.specs
-    )
+    trees = [expressions.parse(dataset.formulas[name]) for name in variables.keys() & dataset.formulas]
+    has_means = any(map(expressions.uses_other_rows, trees))
+    return has_means or any(dataset.specs[name].quantiles for name in variables.keys() & dataset.specs)
 
 
 def _by_person(person: Array, first: Array, own: Array, may_be_partial: bool) -> Array:
@@ -134,10 +120,7 @@ def _by_person(person: Array, first: Array, own: Array, may_be_partial: bool) ->
     row_of = np.full(person.max() + 2, -1)
     row_of[person[own]] = own
     rows = row_of[person[first]]
-    if (
-        (rows >= 0).sum() != len(own)
-        or len(np.unique(person[first])) < len(first)
-        or ((rows < 0).any() and not may_be_partial)
-    ):
+    is_unique = len(np.unique(person[first])) == len(first)
+    if (rows >= 0).sum() != len(own) or not is_unique or ((rows < 0).any() and not may_be_partial):
         raise Refusal("impute.column: the imputations do not hold the same people, once each.")
     return np.where(rows < 0, first, rows)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +20,12 @@ from oddsladder.spec.design_keys import DesignSpec
 
 
 def save_sample(sample: Sample, rows: Path, variables: Path, flow: Path) -> None:
-    columns = {spelt(ROW): pa.array(sample.rows)} | {
-        spelt(name): _column(each) for name, each in sample.variables.items()
-    }
+    columns = {spelt(ROW): pa.array(sample.rows)}
+    columns |= {spelt(name): _column(each) for name, each in sample.variables.items()}
     columns |= {} if sample.stratum is None else {spelt(STRATUM): pa.array(sample.stratum)}
     columns |= {_drawn_column(stage): pa.array(each) for stage, each in enumerate(sample.drawn)}
-    for name, given in sample.holes.given.items() if sample.holes else ():
+    imputed = sample.holes.given if sample.holes else {}
+    for name, given in imputed.items():
         is_hole = sample.variables[name].is_missing()
         for number, values in enumerate(given):
             column = np.zeros(len(is_hole))
@@ -36,9 +37,7 @@ def save_sample(sample: Sample, rows: Path, variables: Path, flow: Path) -> None
     ]
     parquet.write_table(pa.table(columns), rows, use_dictionary=[*repetitive, spelt(FILE)], write_statistics=False)
     described = [_description(variable) for variable in sample.variables.values()]
-    holes = sample.holes and vars(sample.holes) | {
-        "given": {name: len(each) for name, each in sample.holes.given.items()}
-    }
+    holes = sample.holes and vars(sample.holes) | {"given": {name: len(own) for name, own in imputed.items()}}
     design = {"design": sample.design_spec.model_dump(), "units": sample.units}
     variables.write_bytes(json_bytes({"variables": described, **design, "knots": sample.knots, "holes": holes}))
     flow.write_bytes(table_bytes(sample.flow, "sample"))
@@ -66,12 +65,12 @@ def _column(variable: Variable) -> pa.Array:
     return pa.DictionaryArray.from_arrays(positions, [level.label for level in variable.levels], ordered=True)
 
 
+def stored_fields(value: Any, *left_out: str) -> Row:
+    return {field.name: getattr(value, field.name) for field in fields(value) if field.name not in left_out}
+
+
 def _description(variable: Variable) -> Row:
-    described = {
-        field.name: getattr(variable, field.name)
-        for field in fields(variable)
-        if field.name not in ("values", "doubts")
-    }
+    described = stored_fields(variable, "values", "doubts")
     return described | {
         "levels": [[level.label, *level.codes] for level in variable.levels],
         "labels": list(variable.labels.items()),
@@ -111,15 +110,11 @@ def _variable(described: Row, column: pa.ChunkedArray) -> Variable:
     levels = tuple(Level(label, tuple(codes)) for label, *codes in described["levels"])
     derivation = described["derivation"]
     if derivation:
-        derivation = Derivation(
-            **derivation | {key: tuple(each) for key, each in derivation.items() if isinstance(each, list)}
-        )
+        derivation = Derivation(**_with_tuples(derivation))
     values = positions_in(column, [level.label for level in levels]) if levels else column.to_numpy()
-    own = {
-        "levels": levels,
-        "labels": dict(described["labels"]),
-        "notes": tuple(described["notes"]),
-        "derivation": derivation,
-        "cuts": tuple(described.get("cuts", ())),
-    }
-    return Variable(values=values, **described | own)
+    own = {"levels": levels, "labels": dict(described["labels"]), "derivation": derivation}
+    return Variable(values=values, **_with_tuples(described) | own)
+
+
+def _with_tuples(stored: Row) -> Row:
+    return {key: tuple(each) if isinstance(each, list) else each for key, each in stored.items()}

@@ -32,17 +32,15 @@ def count_units(design: DesignSpec, variables: Mapping[str, Variable], is_unit: 
         if stage < len(design.stages):
             units = nested_codes(within, variables[design.stages[stage]].values[is_covered])
             counted = np.flatnonzero(is_unit[is_covered])
-            counts = np.bincount(
-                within[counted[np.unique(units[counted], return_index=True)[1]]], minlength=within.max() + 1
-            )
+            one_each = counted[np.unique(units[counted], return_index=True)[1]]
+            counts = np.bincount(within[one_each], minlength=within.max() + 1)
         else:
             units, counts = within, np.bincount(within, is_unit[is_covered] * repeats)
         drawn.append(np.zeros(len(is_kept), dtype=np.int64))
         drawn[-1][is_covered] = counts[within]
         if stage < len(design.population):
-            _check_population(
-                design, stage, numbers_of(variables[design.population[stage]])[is_covered], within, counts
-            )
+            population = numbers_of(variables[design.population[stage]])[is_covered]
+            _check_population(design, stage, population, within, counts)
         within = units
     if design.population and not design.weight:
         fractions = [
@@ -63,13 +61,9 @@ def sampled_share(drawn: Array, population: Array) -> Array:
 
 def _check_population(design: DesignSpec, stage: int, population: Array, within: Array, counts: Array) -> None:
     name = design.population[stage]
-    where = (
-        f"each unit of '{design.stages[stage - 1]}'"
-        if stage
-        else f"each stratum of '{design.strata}'"
-        if design.strata
-        else "the file"
-    )
+    where = f"each stratum of '{design.strata}'" if design.strata else "the file"
+    if stage:
+        where = f"each unit of '{design.stages[stage - 1]}'"
     one = np.zeros(len(counts))
     one[within] = population
     if (one[within] != population).any():
@@ -94,14 +88,12 @@ def check_replicates(design: DesignSpec, variables: Mapping[str, Variable]) -> N
             f"design.replicates: {listing(lacking, 3)} has no value in some rows that have a weight. Give those 0."
         )
     probe = np.arange(0, len(variables[names[0]].values), 1 + len(variables[names[0]].values) // 2_000)
-    ratios = np.array([numbers_of(variables[name].take(probe)) for name in names]) / numbers_of(
-        variables[str(design.weight)].take(probe)
-    )
+    whole, *each = (numbers_of(variables[name].take(probe)) for name in (str(design.weight), *names))
+    ratios = np.array(each) / whole
     if not 0.5 < (usual := float(np.median(ratios.mean(axis=0)))) < 2:
         raise Refusal(
             f"design.replicates: they are about {usual:.3g} times '{design.weight}'. Each must be a whole weight on "
-            "the "
-            "same scale, and not a multiplier of it."
+            "the same scale, and not a multiplier of it."
         )
     if replicates.method in ("brr", "fay") and not replicates.scale:
         lower = float(np.quantile(ratios, 0.25))

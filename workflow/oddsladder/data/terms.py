@@ -36,7 +36,7 @@ class Factor:
     def variables(self) -> list[str]:
         if self.splined:
             return self.splined.variables
-        return [self.text] if self.is_column else expressions.names(expressions.parse(self.text))
+        return [self.text] if self.is_column else expressions.names_in(self.text)
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,11 @@ def _factor(text: str, columns: Container[str]) -> Factor:
         return Factor(tree.id, True)
     if isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Add) and not text.startswith("("):
         raise Refusal(f"'{text}' is a sum. List terms with commas, as in [a, b]; for the sum itself write '({text})'.")
-    has_means = any(name in expressions.COLUMN_FUNCTIONS for name, _ in expressions.calls(tree))
-    if has_means or any(map(expressions.is_step, ast.walk(tree))) or not expressions.names(tree):
+    if (
+        expressions.uses_other_rows(tree)
+        or any(map(expressions.is_step, ast.walk(tree)))
+        or not expressions.names(tree)
+    ):
         raise Refusal(f"the term '{text}' must be defined under `variables:`, as in `new: {{from: \"{text}\"}}`.")
     return Factor(text, False)
 

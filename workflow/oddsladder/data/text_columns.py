@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, recode
+from oddsladder.core.arrays import Array, recode, tally
 from oddsladder.core.errors import Refusal, listing
 from oddsladder.core.text import as_number, setting, spell, yaml_list, yaml_word
 from oddsladder.data.coded_text import labelled_codes, lists_of_codes
@@ -18,21 +18,35 @@ _MOST_CODES = 500
 
 
 def text_counts(raw: RawColumn) -> Array:
-    return np.bincount(raw.values.astype(np.intp) + 1, minlength=len(raw.texts or ()) + 1)[1:]
+    return tally(raw.values, len(raw.texts or ()))
 
 
 def without_texts(raw: RawColumn, reasons: dict[int, str]) -> RawColumn:
     if not reasons:
         return raw
-    texts, counts = raw.texts or [], text_counts(raw)
+    texts, counts, missing = raw.texts or [], text_counts(raw), raw.missing.copy()
     for index, reason in reasons.items():
-        raw.missing[reason] += int(counts[index])
+        missing[reason] += int(counts[index])
     is_kept = np.array([index not in reasons for index in range(len(texts))])
     kept = [text for text, keep in zip(texts, is_kept, strict=True) if keep]
     labels = {code: label for code, label in raw.labels.items() if code not in {texts[i] for i in reasons}}
-    return replace(
-        raw, texts=kept, labels=labels, values=recode(raw.values, np.where(is_kept, is_kept.cumsum() - 1, -1))
-    )
+    values = recode(raw.values, np.where(is_kept, is_kept.cumsum() - 1, -1))
+    return replace(raw, texts=kept, labels=labels, values=values, missing=missing)
+
+
+def gaps_among_numbers(raw: RawColumn) -> dict[int, str]:
+    """The texts that can only mean a missing number, each with its reason."""
+    texts = map(str.strip, raw.texts or ())
+    return {at: f"text: {text}" for at, text in enumerate(texts) if MISSING_AMONG_NUMBERS.fullmatch(text)}
+
+
+def read_numbers(name: str, texts: list[str], raw: RawColumn, mark: str | None) -> tuple[Array, dict[str, float]]:
+    """Each text's number or NaN, and those of them that give a code with its words."""
+    numbers = np.array([*map(raw.known_numbers.get, texts)], dtype=float)
+    unknown = np.flatnonzero(np.isnan(numbers))
+    numbers[unknown] = parse_numbers(name, [texts[at] for at in unknown], mark, raw.likely_decimal)
+    coded = labelled_codes(texts) if np.isnan(numbers).any() and len(texts) <= _MOST_CODES else {}
+    return np.array([*map(coded.get, texts, numbers)]) if coded else numbers, coded
 
 
 def _wants_numbers(spec: VariableSpec) -> bool:
@@ -60,26 +74,16 @@ def as_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: boo
     is_coded = raw.is_typed and (raw.labels or is_identifier or are_names)
     if not must and (is_coded or None in listed or spec.levels_need_spelling):
         return None
-    every = [text.strip() for text in raw.texts or []]
-    gaps = {index: f"text: {text}" for index, text in enumerate(every) if MISSING_AMONG_NUMBERS.fullmatch(text)}
+    every, gaps = [text.strip() for text in raw.texts or []], gaps_among_numbers(raw)
     answers = [index for index in range(len(every)) if index not in gaps]
     texts, counts = [every[index] for index in answers], text_counts(raw)[answers]
     if is_identifier and not all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", text) for text in texts):
         return None
-    numbers = (
-        np.array([raw.known_numbers.get(text) for text in texts], dtype=float)
-        if raw.known_numbers
-        else np.full(len(texts), np.nan)
-    )
-    unknown = np.flatnonzero(np.isnan(numbers))
     ticks = [] if must else lists_of_codes(texts, counts)
     mark = "," if ticks else raw.decimal  # which spares the question whether its commas are for thousands
-    numbers[unknown] = parse_numbers(name, [texts[at] for at in unknown], mark, raw.likely_decimal)
+    numbers, coded = read_numbers(name, texts, raw, mark)
     labels: dict[Code, str] = {n: label for c, label in raw.labels.items() if (n := as_number(spell(c))) is not None}
-    words = [texts[at] for at in np.flatnonzero(np.isnan(numbers))]
-    if words and len(texts) <= _MOST_CODES and (coded := labelled_codes(texts)):
-        numbers = np.array([coded.get(text, number) for text, number in zip(texts, numbers, strict=True)])
-        labels |= {code: text for text, code in coded.items()}
+    labels |= {code: text for text, code in coded.items()}
     is_word = np.isnan(numbers)
     mostly_words = is_word.any() and is_word.mean() >= 0.5 and counts[is_word].sum() > counts.sum() / 2
     if (ticks or is_word.any()) and not must and (mostly_words or spec.type == "categorical" or listed):
@@ -94,7 +98,8 @@ def as_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: boo
         raise Refusal(_about_words(name, [texts[at] for at in np.flatnonzero(is_word)]))
     if spec.type == "categorical" and (numbers % 1).any() and len(set(numbers)) < len(set(texts)):
         return None  # as codes, 1.1 and 1.10 differ
-    return replace(raw, texts=None, labels=labels, values=np.append(numbers, np.nan)[without_texts(raw, gaps).values])
+    raw = without_texts(raw, gaps)
+    return replace(raw, texts=None, labels=labels, values=np.append(numbers, np.nan)[raw.values])
 
 
 def _about_words(name: str, words: list[str]) -> str:

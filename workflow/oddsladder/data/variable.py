@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, distinct
+from oddsladder.core.arrays import Array, distinct, tally
 from oddsladder.core.errors import Refusal, listing, suggestion
 from oddsladder.core.text import as_number, fold, setting, spell
 from oddsladder.data.non_answers import is_non_answer
@@ -63,14 +63,14 @@ class Variable:
 
     def is_missing(self) -> Array:
         if self.levels:
-            return np.asarray(self.values < 0)
+            return self.values < 0
         return np.isnan(self.values) if self.values.dtype.kind == "f" else np.zeros(len(self.values), dtype=bool)
 
     def take(self, rows: Array) -> Self:
         return replace(self, values=self.values[rows], doubts=tuple(doubt.take(rows) for doubt in self.doubts))
 
     def counts(self, weights: Array | None = None) -> Array:
-        return np.bincount(self.values.astype(np.intp) + 1, weights, len(self.levels) + 1)[1:]
+        return tally(self.values, len(self.levels), weights)
 
     def occurring(self) -> list[int]:
         return list(self._occurring)
@@ -132,13 +132,24 @@ class Variable:
 
     def find_number(self, word: str) -> float:
         """A numeric variable's value, given as a number or as a code's label."""
-        codes = list(self.labels)
-        found = matching(self.name, word, [(index, code, self.labels[code]) for index, code in enumerate(codes)])
-        truth = {"true": 1.0, "false": 0.0}.get(fold(word))
-        number = float(codes[found[0]]) if found else as_number(word) if truth is None else truth
+        found, truth = codes_labelled(self.name, word, self.labels), {"true": 1.0, "false": 0.0}.get(fold(word))
+        number = found[0] if found else as_number(word) if truth is None else truth
         if number is None:
             raise Refusal(f"'{self.name}' is numeric, and '{word}' is neither a number nor one of its labels.")
         return number
+
+
+def stacked_copies(copies: list[Variable]) -> Variable:
+    """Several versions of one variable, one below another."""
+    return replace(copies[0], values=np.concatenate([each.values for each in copies]), doubts=())
+
+
+def codes_labelled(name: str, word: str, labels: dict[Code, str]) -> list[float]:
+    """The labelled codes that `word` names."""
+    codes = list(labels)
+    return [
+        float(codes[at]) for at in matching(name, word, [(at, code, labels[code]) for at, code in enumerate(codes)])
+    ]
 
 
 def matching(name: str, word: str, pairs: Iterable[tuple[int, Code, str]]) -> list[int]:
@@ -152,11 +163,8 @@ def matching(name: str, word: str, pairs: Iterable[tuple[int, Code, str]]) -> li
     by_label = named([(key, label) for key, _, label in entries if label])
     by_code = named([(key, code) for key, code, _ in entries if isinstance(code, str)])
     if number is not None and not by_code:
-        by_code = [
-            key
-            for key, code, _ in entries
-            if (as_number(code) if isinstance(code, str) else code) in (number, single_precision(number))
-        ]
+        numbers = [(key, as_number(code) if isinstance(code, str) else code) for key, code, _ in entries]
+        by_code = [key for key, each in numbers if each in (number, single_precision(number))]
     if by_label and by_code and not set(by_code) & set(by_label):
         raise Refusal(
             f"in '{name}', '{word}' is the code of one level and the label of another. "

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, distinct
+from oddsladder.core.arrays import Array, distinct, tally
 from oddsladder.core.text import spell
 from oddsladder.data.levels import band_labels
-from oddsladder.data.variable import Level, Variable, band
+from oddsladder.data.variable import Level, Variable, band, stacked_copies
 from oddsladder.results.tables import OutcomeKind
 
 _MOST_LEVELS = 12
@@ -21,7 +21,7 @@ def tabulated(variable: Variable, weights: Array | None, kind: OutcomeKind = "nu
     found, positions = distinct(variable.values)
     if len(found) <= (_COUNT_BANDS if kind == "counts" else _MOST_LEVELS):
         return variable.categorical()
-    below = np.bincount(positions.astype(np.intp) + 1, weights)[1:].cumsum()
+    below = tally(positions, weights=weights).cumsum()
     if kind == "counts":
         ends, start = [0], below[0]
         for bands_left in range(_COUNT_BANDS - 1, 1, -1):
@@ -49,7 +49,6 @@ def tabulated_together(copies: list[Variable], weights: Array | None, kind: Outc
     """Several versions of one variable, in the same bands. `weights` are for each one's rows."""
     if len(copies) == 1:
         return [tabulated(copies[0], weights, kind)]
-    stacked = replace(copies[0], values=np.concatenate([each.values for each in copies]), doubts=())
-    whole = tabulated(stacked, None if weights is None else np.tile(weights, len(copies)), kind)
+    whole = tabulated(stacked_copies(copies), None if weights is None else np.tile(weights, len(copies)), kind)
     ends = np.cumsum([len(each.values) for each in copies])[:-1]
     return [replace(whole, values=own) for own in np.split(whole.values, ends)]

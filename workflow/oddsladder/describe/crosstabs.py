@@ -14,6 +14,7 @@ from oddsladder.data.terms import term_variables
 from oddsladder.data.variable import Variable
 from oddsladder.describe import independence
 from oddsladder.describe.bands import tabulated, tabulated_together
+from oddsladder.results.reasons import SINGLE_VALUE
 from oddsladder.results.tables import OutcomeKind, Row
 from oddsladder.spec.schema import ModelSpec
 
@@ -117,7 +118,7 @@ def _crosstab(copies: list[Variable], every: list[Units], seed: int) -> tuple[li
     table, is_classic = tables.mean(axis=0), not (design.spec.is_survey or design.spec.cluster or len(cells) > 1)
     expected, residuals, strength = table, np.full(table.shape, np.nan), None
     if min(table.shape) == 1:
-        tests = {"pearson": Test(reason="It has a single value in the sample.")}
+        tests = {"pearson": Test(reason=SINGLE_VALUE)}
     else:
         found = helper().call(independence.association, table, seed if is_classic else None)
         expected, strength, tests = found.expected, found.cramers_v, found.tests
@@ -126,12 +127,9 @@ def _crosstab(copies: list[Variable], every: list[Units], seed: int) -> tuple[li
         else:
             position = np.full(shape[0] * shape[1] + 1, -1)
             position[(rows[:, None] * shape[1] + columns).ravel()] = np.arange(table.size)
-            corrected = independence.rao_scott(
-                tables, tests["pearson"].statistic, [position[own] for own in cells], design
-            )
-            tests = {"rao_scott": corrected} | dict.fromkeys(
-                tests, _NOT_INDEPENDENT if len(cells) == 1 else _NOT_POOLED
-            )
+            own_cells, why_not = [position[own] for own in cells], _NOT_INDEPENDENT if len(cells) == 1 else _NOT_POOLED
+            corrected = independence.rao_scott(tables, tests["pearson"].statistic, own_cells, design)
+            tests = {"rao_scott": corrected} | dict.fromkeys(tests, why_not)
     counts = [
         {
             "level": variable.levels[level].label,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, chunks, nested_codes
+from oddsladder.core.arrays import Array, chunks, last_rows, nested_codes, part_of
 from oddsladder.core.significance import Test, between, chi_square, f_test, pooled_degrees
 from oddsladder.data.design import Design
 
@@ -43,7 +43,10 @@ def association(table: Array, seed: int | None) -> Association:
 
 
 def _monte_carlo(table: Array, mean: Array, pearson: Test, seed: int) -> Test:
-    """Pearson's statistic among random tables with the same margins, filled in cell by cell."""
+    """Pearson's statistic among random tables with the same margins, filled in cell by cell.
+
+    SciPy's is as quick, but draws other tables, so a stored analysis would no longer reproduce from its seed.
+    """
     if table.sum() >= 10**9:
         return Test(reason="Too many rows to simulate.")
     draws = _DRAWS if table.size * _DRAWS <= _MOST_SIMULATED_CELLS // 2 else 999
@@ -97,18 +100,16 @@ def _variance_of_shares(table: Array, cells: Array, design: Design) -> Array:
         )
 
     variance = design.variance_of_total(map(scores, chunks(0, design.size, 2_048)), table.size)
-    return np.asarray(variance * (design.weight_scale / table.sum()) ** 2)
+    return variance * (design.weight_scale / table.sum()) ** 2
 
 
 def _pooled(design: Design, cells: Array) -> tuple[Design, Array]:
     """Rows that share a cell and a unit, as one row with the same sum of weights and of squared weights."""
     groups = nested_codes(cells, *(each for each in (design.stratum, design.cluster) if each is not None))
-    first = np.empty(groups.max() + 1, dtype=np.intp)
-    first[groups] = np.arange(len(groups))
+    last = last_rows(groups)
     weights = np.ones(design.size) if design.weights is None else design.weights
     total = np.bincount(groups, weights)
     weight = np.bincount(groups, weights**2 / (1 if design.frequency is None else design.frequency)) / total
-    cluster, stratum = (None if each is None else each[first] for each in (design.cluster, design.stratum))
-    return Design(
-        design.spec, len(first), total / weight, weight, cluster, stratum, design.units, design.shrink
-    ), cells[first]
+    cluster, stratum = part_of(design.cluster, last), part_of(design.stratum, last)
+    pooled = Design(design.spec, len(last), total / weight, weight, cluster, stratum, design.units, design.shrink)
+    return pooled, cells[last]

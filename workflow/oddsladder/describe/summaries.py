@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from oddsladder.core.arrays import Array
-from oddsladder.core.markers import ALL
+from oddsladder.core.markers import ALL, UNKNOWN
 from oddsladder.data.design import Design
 from oddsladder.data.selection import Selection
 from oddsladder.data.terms import term_variables
-from oddsladder.data.variable import Level, Variable
+from oddsladder.data.variable import Level, Variable, stacked_copies
 from oddsladder.describe.bands import tabulated_together
 from oddsladder.describe.crosstabs import Units, has_few_values
 from oddsladder.results.tables import Row
@@ -20,24 +20,20 @@ def _stacked(every: list[Units]) -> Units:
     """Completed data sets one below another, with each row counting as a fraction."""
     units, design, count = every[0], every[0].design, len(every)
 
-    def stacked(copies: list[Variable]) -> Variable:
-        return replace(copies[0], values=np.concatenate([each.values for each in copies]), doubts=())
-
     frequency = np.tile(np.ones(design.size) if design.frequency is None else design.frequency, count) / count
     weight = None if design.sampling_weight is None else np.tile(design.sampling_weight, count)
-    variables = {name: stacked([each.variables[name] for each in every]) for name in units.predictors}
+    variables = {name: stacked_copies([each.variables[name] for each in every]) for name in units.predictors}
     design = Design(design.spec, len(frequency), frequency, weight)
-    return replace(units, outcome=stacked([each.outcome for each in every]), variables=variables, design=design)
+    return replace(units, outcome=stacked_copies([each.outcome for each in every]), variables=variables, design=design)
 
 
 def grouped_by(every: list[Units], name: str, has_categories: bool) -> list[Units]:
     """With that variable's levels as the columns, and the outcome among the rows."""
     regrouped = []
-    for units, groups in zip(
-        every, tabulated_together([each.variables[name] for each in every], every[0].design.weights), strict=True
-    ):
+    banded = tabulated_together([each.variables[name] for each in every], every[0].design.weights)
+    for units, groups in zip(every, banded, strict=True):
         if (is_missing := groups.is_missing()).any():
-            levels = (*groups.levels, Level("(missing)", ("(missing)",)))
+            levels = (*groups.levels, Level(UNKNOWN, (UNKNOWN,)))
             groups = replace(groups, values=np.where(is_missing, len(groups.levels), groups.values), levels=levels)
         variables = units.variables | ({units.outcome.name: units.outcome} if has_categories else {})
         rows = [each for each in dict.fromkeys([units.outcome.name, *units.predictors]) if each != name]
@@ -63,11 +59,8 @@ def included_and_excluded(selection: Selection) -> list[Row]:
     if not is_excluded.any():
         return []
     variables = [selection.variables[name].take(selection.is_eligible) for name in names]
-    frequency = None
-    if study.design.frequency:
-        frequency = np.nan_to_num(selection.dataset.weight_column(study.design.frequency)[selection.is_eligible]).clip(
-            0
-        )
+    frequency = selection.eligible_frequency()
+
     groups = is_excluded[selection.is_eligible].astype(np.intp)
     return _summaries(variables, groups, ["included", "excluded"], frequency, frequency, None)
 

@@ -63,7 +63,7 @@ class Spline(Basis):
         own, (second_last, last) = knots[pick - 1], knots[-2:]
         first, second, third = (np.maximum(x - knot, 0) ** 3 for knot in (own, second_last, last))
         straightened = first - (second * (last - own) - third * (second_last - own)) / (last - second_last)
-        return np.asarray(straightened / (last - knots[0]) ** 2)
+        return straightened / (last - knots[0]) ** 2
 
 
 def basis_of(factor: Factor, variables: Mapping[str, Variable]) -> Basis:

@@ -7,9 +7,9 @@ from importlib import import_module
 import numpy as np
 
 from oddsladder.core import limits, threads
-from oddsladder.core.arrays import Array, chunks
+from oddsladder.core.arrays import Array, chunks, part_of
 from oddsladder.core.cache import remembered
-from oddsladder.core.errors import OfModel, Problems, Refusal, about
+from oddsladder.core.errors import ModelRefusal, OfModel, Problems, Refusal, about
 from oddsladder.core.markers import OFFERED
 from oddsladder.core.text import spell
 from oddsladder.data import roles
@@ -42,11 +42,11 @@ def build_model(sample: Sample, spec: ModelSpec) -> Model:
     problems.refuse_if_any()
     unit_rows = outcome.cases.chosen if outcome.cases else None
     design = sample.design(unit_rows)
-    if spec.is_profiled and design.spec.is_sandwich:
-        key = "prior: firth" if spec.prior == "firth" else "intervals: profile"
-        raise Refusal(OfModel(f"{key} rests on the likelihood, which is not valid with weights, clusters or `robust`."))
+    if spec.profiling_key and design.spec.is_sandwich:
+        fault = "rests on the likelihood, which is not valid with weights, clusters or `robust`."
+        raise ModelRefusal(f"{spec.profiling_key} {fault}")
     if spec.bootstrap and design.spec.replicates:
-        raise Refusal(OfModel("bootstrap: replicate weights do not say which units to draw. Leave the key out."))
+        raise ModelRefusal("bootstrap: replicate weights do not say which units to draw. Leave the key out.")
     columns, parts = _columns(sample, spec, outcome)
     inputs = _inputs(sample, spec, outcome.cases)
     used = {name: sample.variables[name] for column in columns for name in column.term.variables}
@@ -75,25 +75,23 @@ def build_models(samples: list[Sample], spec: ModelSpec) -> list[Model]:
     first, others = build_model(samples[0], spec), samples[1:]
     if not others:
         return [first]
-    if spec.is_profiled or spec.bootstrap:
-        key = "bootstrap" if spec.bootstrap else "prior: firth" if spec.prior == "firth" else "intervals: profile"
-        raise Refusal(OfModel(f"{key} cannot be pooled over imputations. Leave it out, or use `impute: 0`."))
+    if spec.profiling_key or spec.bootstrap:
+        key = "bootstrap" if spec.bootstrap else spec.profiling_key
+        raise ModelRefusal(f"{key} cannot be pooled over imputations. Leave it out, or use `impute: 0`.")
     outcomes, inputs = [read_outcome(each, spec) for each in others], [_inputs(each, spec, None) for each in others]
     for sample, outcome in zip(others, outcomes, strict=True):
-        unlike = [
-            name
-            for name, each in first.encoder.variables.items()
-            if each.levels and each.occurring() != sample.variables[name].occurring()
-        ]
-        if unlike := unlike + ([str(spec.outcome)] if outcome.levels != first.levels else []):
+        factors = {name: each for name, each in first.encoder.variables.items() if each.levels}
+        unlike = [name for name, each in factors.items() if each.occurring() != sample.variables[name].occurring()]
+        if outcome.levels != first.levels:
+            unlike.append(str(spec.outcome))
+        if unlike:
             raise Refusal(
                 f"impute: '{unlike[0]}' has a level that occurs in some imputations only. Merge it with another."
             )
     used = [{name: own[name] for name in first.encoder.variables} for own in inputs]
     models = [first]
-    for sample, outcome, own, rows in zip(
-        others, outcomes, inputs, _matrices(first.encoder, used, outcomes, first.design.weights), strict=True
-    ):
+    matrices = _matrices(first.encoder, used, outcomes, first.design.weights)
+    for sample, outcome, own, rows in zip(others, outcomes, inputs, matrices, strict=True):
         random = first.random and first.random.reordered(first.rows.order, rows.order)
         rows = _as_fitted(rows, spec, first.family, outcome, own)
         models.append(replace(first, sample=sample, rows=rows, inputs=own, outcome=outcome.variable, random=random))
@@ -112,16 +110,14 @@ def _check_predictors(sample: Sample, spec: ModelSpec, problems: Problems) -> No
                 of = factor.splined or factor
                 for name in [of.text] if of.is_column else expressions.quantity_names(expressions.parse(of.text)):
                     roles.check_quantity(variables[name])
-    with problems.gather():
-        if spec.exposure:
+    if spec.exposure:
+        with problems.gather():
             roles.check_quantity(variables[spec.exposure])
-    if spec.exposure and (smallest := sample.numbers(spec.exposure).min()) <= 0:
-        problems.add(
-            OfModel(
-                f"exposure: '{spec.exposure}' holds {spell(smallest)}, but must be positive. "
-                f"Leave such rows out with `keep: [{spec.exposure} > 0]`."
+        if (smallest := sample.numbers(spec.exposure).min()) <= 0:
+            remedy = f"Leave such rows out with `keep: [{spec.exposure} > 0]`."
+            problems.add(
+                OfModel(f"exposure: '{spec.exposure}' holds {spell(smallest)}, but must be positive. {remedy}")
             )
-        )
 
 
 def _columns(sample: Sample, spec: ModelSpec, outcome: Outcome) -> tuple[list[Column], dict[str, list[int]]]:
@@ -150,15 +146,12 @@ def _inputs(sample: Sample, spec: ModelSpec, cases: Cases | None) -> dict[str, A
     if spec.exposure and not (spec.exposure in inputs and sample.variables[spec.exposure].levels):
         inputs[spec.exposure] = sample.numbers(spec.exposure)
     elif spec.exposure:
-        raise Refusal(OfModel(f"exposure: '{spec.exposure}' cannot also be a categorical predictor."))
+        raise ModelRefusal(f"exposure: '{spec.exposure}' cannot also be a categorical predictor.")
     if cases is None:
         return inputs
-    of_case = {f"random.{group}": [group, *slopes] for group, slopes in spec.random.items()}
-    for key, terms in {
-        "case_predictors": spec.case_predictors,
-        "design": [*sample.design_spec.columns, *sample.design_spec.quantities],
-        **of_case,
-    }.items():
+    of_case = {"case_predictors": [*spec.case_predictors], "design": sample.design_spec.every_column}
+    of_case |= {f"random.{group}": [group, *slopes] for group, slopes in spec.random.items()}
+    for key, terms in of_case.items():
         with about(f"{key}: ", OfModel):
             for name in term_variables(terms, sample.variables):
                 cases.check_constant(sample, name, str(spec.case))
@@ -204,15 +197,15 @@ def _filled(
                 f"the term '{column.name}' is infinite or undefined in {bad:,} rows, as a log of zero is. "
                 "Change the term, or leave those rows out with `keep`."
             )
-    weights, response = (None if each is None else each[order] for each in (weights, outcome.response))
+    weights, response = (part_of(each, order) for each in (weights, outcome.response))
     return encoder, Rows(matrix, segments, order, weights, response)
 
 
 def _split_labels(spec: ModelSpec, outcome: Outcome) -> tuple[str, ...]:
     levels, split = outcome.levels, outcome.position(spec.above, "above")
     if split == len(levels) - 1:
-        raise Refusal(
-            OfModel(f"above: '{levels[split]}' is the highest level of '{spec.outcome}', so no row lies above it.")
+        raise ModelRefusal(
+            f"above: '{levels[split]}' is the highest level of '{spec.outcome}', so no row lies above it."
         )
     lower = levels[0] if split == 0 else f"{levels[split]} or below"
     return lower, levels[-1] if split == len(levels) - 2 else f"above {levels[split]}"
@@ -248,9 +241,6 @@ def _without_collinear(model: Model) -> Model:
         if role == "attributes":
             where = "within the sets" if model.spec.is_matched else "between a case's alternatives"
             reason = f"does not differ {where}, beyond earlier columns"
-        entry = {"equation": role if role in ("scale", "zero") else "", "term": model.columns[column].name}
-        omitted[entry["equation"], entry["term"], model.columns[column].level] = entry | {
-            "level": model.columns[column].level,
-            "reason": reason,
-        }
+        key = (role if role in ("scale", "zero") else "", model.columns[column].name, model.columns[column].level)
+        omitted[key] = {"equation": key[0], "term": key[1], "level": key[2], "reason": reason}
     return replace(model.keeping(is_kept), omitted=tuple(omitted.values())) if omitted else model

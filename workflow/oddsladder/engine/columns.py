@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from math import prod
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from oddsladder.core import limits
 from oddsladder.core.arrays import Array
-from oddsladder.core.errors import OfModel, Refusal, listing, suggestion
+from oddsladder.core.errors import ModelRefusal, Refusal, listing, suggestion
 from oddsladder.core.markers import INTERCEPT
 from oddsladder.core.text import fold
 from oddsladder.data.evaluate import Shares, Value, Values
@@ -23,12 +24,21 @@ from oddsladder.engine.bases import basis_of
 class Column:
     term: Term  # with no factors for the intercept
     picks: tuple[int | None, ...] = ()  # a level for each categorical factor, and a part of each spline
-    level: str = ""
+    labels: tuple[str, ...] = ()  # of those picks
     alternative: int | None = None  # in choice data, whose values it reads
 
     @property
     def name(self) -> str:
         return self.term.name or INTERCEPT
+
+    @cached_property
+    def level(self) -> str:
+        return ":".join(label for label, pick in zip(self.labels, self.picks, strict=True) if pick is not None)
+
+    @property
+    def curve_level(self) -> str:
+        """The same, without the part of any spline."""
+        return replace(self, picks=self.curve[1]).level
 
     @property
     def is_spline(self) -> bool:
@@ -69,8 +79,9 @@ def expand(terms: list[Term], variables: Mapping[str, Variable]) -> list[Column]
         if None not in references and len(cells) > 1:
             cells = [cell for cell in cells if cell != tuple(references)]
         for picks in cells:
-            named = [labels[pick] for labels, pick in zip(options, picks, strict=True) if pick is not None]
-            columns.append(Column(term, picks, ":".join(named)))
+            columns.append(
+                Column(term, picks, tuple(labels[pick] for labels, pick in zip(options, picks, strict=True)))
+            )
     return columns
 
 
@@ -150,27 +161,25 @@ def _unsplined(term: Term) -> set[Factor]:
     return {factor.splined or factor for factor in term.factors}
 
 
+def _of_term(term: Term, columns: tuple[Column, ...]) -> list[int]:
+    own = [at for at, column in enumerate(columns) if column.term.key == term.key]
+    return own or [at for at, column in enumerate(columns) if _unsplined(column.term) == _unsplined(term)]
+
+
 def named_columns(key: str, written: Iterable[str], columns: tuple[Column, ...]) -> set[int]:
     """The columns of terms, where `term[level]` names a single one."""
     variables: Container[str] = {name for column in columns for name in column.term.variables}
     found = set()
     for text in written:
-        single = [at for at, column in enumerate(columns) if column.level and column.written == text]
-        single = single or [
-            at for at, column in enumerate(columns) if column.level and fold(column.written) == fold(text)
-        ]
+        single = [at for at, column in enumerate(columns) if column.level and fold(column.written) == fold(text)]
         if single:
-            found.update(single)
+            found.update([at for at in single if columns[at].written == text] or single)
             continue
         is_level = text not in variables and re.search(r"\[.*\]$", text)
-        for term in [None] if is_level else parse_terms([text], variables):
-            own = {at for at, column in enumerate(columns) if term and column.term.key == term.key}
-            own = own or {
-                at for at, column in enumerate(columns) if term and _unsplined(column.term) == _unsplined(term)
-            }
-            if not own:
-                known = list(dict.fromkeys(column.written if is_level else column.name for column in columns[1:]))
-                hint = suggestion(text, known) or f" They are {listing(known)}."
-                raise Refusal(OfModel(f"{key}: '{text}' is not among the model's predictors.{hint}"))
-            found |= own
+        groups = [[]] if is_level else [_of_term(term, columns) for term in parse_terms([text], variables)]
+        if not all(groups):
+            known = list(dict.fromkeys(column.written if is_level else column.name for column in columns[1:]))
+            hint = suggestion(text, known) or f" They are {listing(known)}."
+            raise ModelRefusal(f"{key}: '{text}' is not among the model's predictors.{hint}")
+        found.update(*groups)
     return found

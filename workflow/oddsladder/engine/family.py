@@ -93,9 +93,9 @@ class Family(ABC):
         """Where it has a better one than quadrature."""
         return None
 
-    @abstractmethod
     def null_start(self, model: "Model") -> Array:
-        """No slopes, and intercepts that give the observed shares or mean. Its likelihood is always finite."""
+        """No slopes, and intercepts near the observed shares or mean. Its likelihood is always finite."""
+        return np.zeros(model.fixed_size)
 
     def rival_starts(self, model: "Model", climb: Callable[["Model", float], Array]) -> list[Array]:
         """Where the null start will not do. `climb` gives a simpler model's maximum to a tolerance."""
@@ -140,9 +140,9 @@ class Family(ABC):
         return self.predict(eta)[0]
 
     @property
-    @abstractmethod
     def slope_pattern(self) -> list[tuple[int, int]]:
         """For each slope of `predict`: which value, by which index."""
+        return [(0, 0)]
 
     def outcomes(self, values: Array, unit: float = 1.0) -> Array:
         """A linear map from `predict`'s values to the outcomes. `unit` is 0 for derivatives and differences."""

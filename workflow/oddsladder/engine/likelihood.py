@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from oddsladder.core import threads
-from oddsladder.core.arrays import Array, chunks
+from oddsladder.core.arrays import Array, chunks, part_of
 from oddsladder.engine.family import Derivatives, Direction, Information, along
 from oddsladder.engine.model import ActiveBlock, Model
 from oddsladder.engine.newton import Point
@@ -46,7 +46,7 @@ class Piece:
 
     @property
     def weights(self) -> Array | None:
-        return None if self.rows.weights is None else self.rows.weights[self.span]
+        return part_of(self.rows.weights, self.span)
 
     def indices(self, coefficients: Array) -> Array:
         eta = coefficients[self.active][:, self.run.columns] @ self.matrix
@@ -54,7 +54,7 @@ class Piece:
 
     @property
     def response(self) -> Array | None:
-        return None if self.rows.response is None else self.rows.response[self.span]
+        return part_of(self.rows.response, self.span)
 
     def derivatives(self, eta: Array) -> Derivatives:
         return self.model.family.derivatives(eta, self.code, self.response)
@@ -136,7 +136,7 @@ class Likelihood:
 
         def total(task: slice) -> Point:
             value, gradient, upper = 0.0, np.zeros(size), np.zeros((size, size)) if curvature else None
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"):  # a trial step may leave the likelihood's domain
                 for part in parts[task]:
                     if not math.isfinite(value := value + add(part, gradient, upper)):
                         break
@@ -155,8 +155,7 @@ class Likelihood:
         """Each row's score, in the form that a design's variance takes."""
         coefficients = self.model.coefficient_matrix(theta)
         for piece in self.pieces:
-            with np.errstate(all="ignore"):
-                score = piece.derivatives(piece.indices(coefficients)).score
+            score = piece.derivatives(piece.indices(coefficients)).score
             yield self.rows.order[piece.span], piece.row_scores(score)
 
     def recessions(self) -> Iterator[Array]:

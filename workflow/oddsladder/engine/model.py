@@ -98,6 +98,11 @@ class Model:
         return self.encoder.columns
 
     @property
+    def units_in_sample(self) -> Array:
+        """The sample's row for each of the design's: in choice data, each case's chosen one."""
+        return np.arange(self.design.size) if self.unit_rows is None else self.unit_rows
+
+    @property
     def is_least_squares(self) -> bool:
         return self.family.predicts == "mean" and self.random is None
 
@@ -208,6 +213,11 @@ class Model:
     def freeing(self, columns: Collection[int]) -> Self:
         """The same model with just these slopes differing between the main equations."""
         return replace(self, parallel=frozenset(self.slopes) - set(columns))
+
+    def freeing_as(self, other: "Model") -> Self:
+        """With the slopes free that are so in the same model of other rows."""
+        free = {other.columns[column].written for column in other.free}
+        return self.freeing([column for column in self.slopes if self.columns[column].written in free])
 
     def keeping(self, is_kept: Array) -> Self:
         """The model with only the (equation, column) places marked."""

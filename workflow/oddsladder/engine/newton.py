@@ -103,7 +103,7 @@ def inverse(information: Array) -> Array:
         half[np.diag_indices(len(half))] /= 2
     else:
         half = np.linalg.inv(scaled) / 2
-    return np.asarray((half + half.T) / np.outer(lengths, lengths))
+    return (half + half.T) / np.outer(lengths, lengths)
 
 
 class Approach(NamedTuple):
@@ -161,11 +161,8 @@ def maximise(
             step, binding = _allowed_step(information, theta, step, within, binding)
         rise = float(step @ point.gradient) / 2
         size = float(np.max(np.abs(step) / np.maximum(unit, np.abs(theta)), initial=0))
-        is_small = (
-            rise < tolerance
-            if curvature
-            else (size < tolerance and rise < 1e3 * tolerance) or (rise < 1e-15 and size < 1e-4)
-        )
+        is_still = (size < tolerance and rise < 1e3 * tolerance) or (rise < 1e-15 and size < 1e-4)
+        is_small = rise < tolerance if curvature else is_still
         if is_small and (is_concave or curvature):
             return Maximum(theta + step, point.value + rise, information, step, "converged")
         if is_small:
@@ -198,7 +195,7 @@ def _updated(information: Array, move: Array, change: Array) -> Array:
         return information
     if seen < 0.2 * bend:
         change = expected + (change - expected) * 0.8 * bend / (bend - seen)
-    return np.asarray(information - np.outer(expected, expected) / bend + np.outer(change, change) / (move @ change))
+    return information - np.outer(expected, expected) / bend + np.outer(change, change) / (move @ change)
 
 
 def differenced_information(objective: Objective, theta: Array, point: Point, known: Array | None = None) -> Array:
@@ -208,10 +205,10 @@ def differenced_information(objective: Objective, theta: Array, point: Point, kn
     information[first:] = np.array([point.gradient - objective(theta + step).gradient for step in steps]) / 1e-5
     if known is not None:
         information[:first] = np.hstack([known, information[first:, :first].T])
-    return np.asarray((information + information.T) / 2)
+    return (information + information.T) / 2
 
 
 def positive_definite(information: Array, least: float = 1e-4) -> Array:
     scaled, lengths = _scaled(np.nan_to_num(information))
     values, vectors = np.linalg.eigh(scaled)
-    return np.asarray((vectors * np.maximum(np.abs(values), least)) @ vectors.T * lengths * lengths[:, None])
+    return (vectors * np.maximum(np.abs(values), least)) @ vectors.T * lengths * lengths[:, None]

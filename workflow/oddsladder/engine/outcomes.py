@@ -7,7 +7,7 @@ import numpy as np
 from oddsladder.core import limits
 from oddsladder.core.arrays import Array, recode
 from oddsladder.core.cache import remembered
-from oddsladder.core.errors import OfModel, Refusal
+from oddsladder.core.errors import ModelRefusal, OfModel, Refusal, about
 from oddsladder.core.text import setting
 from oddsladder.data import roles
 from oddsladder.data.cases import Cases, arrange_cases, matched_sets
@@ -30,17 +30,12 @@ class Outcome:
     def position(self, word: str | None, key: str) -> int:
         """Where a level that the key names stands among those that occur."""
         if word is None:
-            return (
-                next((at for at, label in enumerate(self.levels) if not is_non_answer(label)), 0)
-                if key == "base"
-                else 0
-            )
-        try:
+            answers = (at for at, label in enumerate(self.levels) if not is_non_answer(label))
+            return next(answers, 0) if key == "base" else 0
+        with about(f"{key}: ", OfModel):
             label = self.variable.levels[self.variable.find_level(word)].label
-        except Refusal as refusal:
-            raise Refusal(OfModel(f"{key}: {refusal}")) from None
         if label not in self.levels:
-            raise Refusal(OfModel(f"{key}: no row of the sample has the level '{label}' of '{self.variable.name}'."))
+            raise ModelRefusal(f"{key}: no row of the sample has the level '{label}' of '{self.variable.name}'.")
         return self.levels.index(label)
 
 

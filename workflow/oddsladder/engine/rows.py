@@ -76,6 +76,9 @@ class Rows:
     def every_weight(self) -> Array:
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    def weights_of(self, span: slice) -> Array:
+        return np.ones(span.stop - span.start) if self.weights is None else self.weights[span]
+
     def totals(self, levels: int) -> Array:
         """The weight of each code."""
         totals = np.zeros(levels)

@@ -45,4 +45,4 @@ class Solution:
         if self.held is None:
             return inverse(self.information)
         rest = self.open_directions()
-        return np.asarray(rest @ inverse(rest.T @ self.information @ rest) @ rest.T)
+        return rest @ inverse(rest.T @ self.information @ rest) @ rest.T

@@ -40,6 +40,7 @@ class Kind(ABC):
     keys: ClassVar[tuple[str, ...]]  # those of a model's keys that not every family takes
     outcome: ClassVar[Literal["ordinal", "nominal", "counts", "numbers"]]
     reasons: ClassVar[dict[str, tuple[str, str]]] = {}  # the cause and remedy for each code of its own
+    cited = ""  # the work that describes it, if any
     is_two_level = False  # it splits the outcome once
     has_cuts = False  # it states one slope for all splits, and cuts in place of intercepts
     has_splits = False  # it states each slope at each split
@@ -71,9 +72,8 @@ class Kind(ABC):
     @abstractmethod
     def title(self, spec: "ModelSpec") -> str: ...
 
-    @abstractmethod
     def source(self, spec: "ModelSpec") -> str:
-        """The work to cite, if any."""
+        return self.cited
 
     @abstractmethod
     def formula(self, spec: "ModelSpec", subject: Subject, u: str) -> str:

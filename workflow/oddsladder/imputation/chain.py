@@ -27,10 +27,8 @@ class Filling:
         self.sample, self.variables, self.analysed, self.rng = sample, sample.variables, sample.holes.analysed, rng
         self.holes = {name: np.flatnonzero(rows) for name, rows in find_holes(self.analysed, self.variables).items()}
         self.derived = {name: depending_on(name, self.analysed, self.variables) for name in self.holes}
-        self.changing = [
-            name for name in self.variables if name in self.holes or any(name in own for own in self.derived.values())
-        ]
-        self.changing = [name for name in self.changing if self.variables[name].is_missing().any()]
+        reached = set(self.holes).union(*self.derived.values())
+        self.changing = [name for name, each in self.variables.items() if name in reached and each.is_missing().any()]
         self.values = {
             name: each.values.copy() if name in self.changing else each.values for name, each in self.variables.items()
         }
@@ -95,11 +93,8 @@ class Chain:
 
     def _step(self, name: str) -> Step:
         variable, moved = self.sample.variables[name], self._moved(name)
-        usable = [
-            at
-            for at, each in enumerate(self.features)
-            if not each.reads & moved and (each.serves is None or each.serves & moved)
-        ]
+        apart = {at: each for at, each in enumerate(self.features) if not each.reads & moved}
+        usable = [at for at, each in apart.items() if each.serves is None or each.serves & moved]
         observed, holes, groupings = np.flatnonzero(~variable.is_missing()), self.filling.holes[name], self.groupings
         values, described = variable.values[observed], _described_group(variable.values, observed, self.groupings)
         if described is not None:
@@ -141,11 +136,8 @@ class Chain:
         variable, step = self.sample.variables[name], self.steps[name]
         observed = variable.values[~variable.is_missing()]
         mean = (self.filling.values[name][self.filling.holes[name]].mean() - observed.mean()) / (observed.std() or 1)
-        return {
-            "variable": name,
-            "method": step.imputer.method + ("" if step.groups is None else ", once for each group"),
-            "mean": float(mean),
-        }
+        method = step.imputer.method + ("" if step.groups is None else ", once for each group")
+        return {"variable": name, "method": method, "mean": float(mean)}
 
 
 def _described_group(values: Array, observed: Array, groupings: list[Array]) -> Array | None:

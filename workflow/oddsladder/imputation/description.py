@@ -29,16 +29,8 @@ def hole_rows(sample: Sample, trace: list[Row]) -> list[Row]:
         own = traces.get(name)
         method = own[0]["method"] if own else "in the data file" if sample.holes.given else "from its sources"
         role = "analysed" if name in analysed else "auxiliary" if name in sample.holes.auxiliary else "source"
-        rows.append(
-            {
-                "variable": name,
-                "method": method,
-                "role": role,
-                "missing": int(gap.sum()),
-                "share": gap.mean(),
-                "r_hat": own and _r_hat(own),
-            }
-        )
+        found = {"missing": int(gap.sum()), "share": gap.mean(), "r_hat": own and _r_hat(own)}
+        rows.append({"variable": name, "method": method, "role": role, **found})
     return rows
 
 

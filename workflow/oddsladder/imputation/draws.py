@@ -70,7 +70,7 @@ class Imputer(ABC):
 def _drawn(mode: Array, information: Array, rng: Generator, spread: float = 1.0) -> Array:
     lower = np.linalg.cholesky(information)
     noise = linalg.solve_triangular(lower, rng.standard_normal(len(mode)), lower=True, trans="T", check_finite=False)
-    return np.asarray(mode + spread * noise)
+    return mode + spread * noise
 
 
 class Matching(Imputer):

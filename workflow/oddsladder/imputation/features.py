@@ -99,7 +99,7 @@ def _of_outcome(outcome: Variable, kind: str) -> list[Feature]:
         return numbers_of(replace(outcome, values=values[name]))
 
     def is_at(code: float, values: Values) -> Array:
-        return np.asarray(values[name] == code)
+        return values[name] == code
 
     if kind == "categories" or outcome.is_text or any(len(level.codes) > 1 for level in outcome.levels):
         computes = [partial(is_at, code) for code in np.unique(outcome.values)[1:]]

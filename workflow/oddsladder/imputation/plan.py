@@ -34,13 +34,8 @@ def with_holes(selection: Selection, sample: Sample, models: Iterable[ModelSpec]
     for name in auxiliary:
         with problems.gather("impute.using: "):
             roles.check_predictor(sample.variables[name], None)
-    slopes = {
-        source
-        for spec in specs
-        for terms in spec.random.values()
-        for name in term_variables(terms, sample.variables)
-        for source in sources(name, sample.variables)
-    }
+    random = [term for spec in specs for terms in spec.random.values() for term in terms]
+    slopes = {source for name in term_variables(random, sample.variables) for source in sources(name, sample.variables)}
     for name, rows in holes.items():
         with problems.gather("impute: "):
             _check_answers(sample.variables[name], name in slopes)
@@ -92,15 +87,11 @@ def _check_was_asked(name: str, holes: Array, selection: Selection, sample: Samp
     unasked = np.broadcast_to(selection.dataset.unasked(name), selection.size)[sample.rows - 1]
     if count := int((unasked & holes).sum()):
         raise Refusal(f"in {count:,} rows '{name}' is marked as not applicable. {remedy}")
+    skipped = {name, *selection.wanted.identifiers, *sample.design_spec.quantities}
     others = [
         each
         for other, each in sample.variables.items()
-        if other != name and name not in sources(other, sample.variables)
-    ]
-    others = [
-        each
-        for each in others
-        if each.name not in selection.wanted.identifiers and each.name not in sample.design_spec.quantities
+        if other not in skipped and name not in sources(other, sample.variables)
     ]
     if sample.provenance.file is not None:
         files = sample.provenance.files

@@ -41,11 +41,8 @@ class Fitted:
         if not models[0].spec.searches:
             return cls(_marking_lost_errors(estimate(models)), study, sample)
         found = search.search(search.all_free(models))
-        facts = {
-            "searched": True,
-            "search_unreliable": found.rests_on_crossing,
-            "constraints_test": found.constraints_test.row(),
-        }
+        facts: Row = {"searched": True, "search_unreliable": found.rests_on_crossing}
+        facts["constraints_test"] = found.constraints_test.row()
         return cls(_marking_lost_errors(found.final), study, sample, found.trace, facts)
 
     @property
@@ -133,6 +130,10 @@ def _random(fit: Fitted) -> random_part.RandomPart:
     return random_part.RandomPart(fit.estimate, fit.study.confidence)
 
 
+def _random_parts(fit: Fitted) -> list[random_part.RandomPart]:
+    return [random_part.RandomPart(each, fit.study.confidence) for each in fit.estimate.fits]
+
+
 def _averaged(of: Callable[[Estimate], list[Row]]) -> Callable[[Fitted], Table]:
     return lambda fit: averaged([of(each) for each in fit.estimate.fits])
 
@@ -153,8 +154,7 @@ def _shares(fit: Fitted) -> Table:
 
 
 def _group_effects(fit: Fitted) -> Table:
-    parts = [random_part.RandomPart(each, fit.study.confidence) for each in fit.estimate.fits]
-    return pooled_columns([part.group_effect_rows() for part in parts], fit.study.confidence)
+    return pooled_columns([part.group_effect_rows() for part in _random_parts(fit)], fit.study.confidence)
 
 
 _TABLES: dict[str, Callable[[Fitted], Table]] = {
@@ -185,9 +185,7 @@ _TABLES: dict[str, Callable[[Fitted], Table]] = {
     "variances": lambda fit: _random(fit).variance_rows(),
     "correlations": lambda fit: _random(fit).correlation_rows(),
     "partition": lambda fit: _random(fit).partition_rows(),
-    "coverage": lambda fit: averaged(
-        [random_part.RandomPart(each, fit.study.confidence).coverage_rows() for each in fit.estimate.fits]
-    ),
+    "coverage": lambda fit: averaged([part.coverage_rows() for part in _random_parts(fit)]),
     "level_tests": lambda fit: random_part.level_test_rows(fit.estimate),
     "group_effects": _group_effects,
 }

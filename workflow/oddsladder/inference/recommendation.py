@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from oddsladder.inference.comparison import Fits, comparable_sets
 from oddsladder.results.tables import UNCROSSED, Row
-from oddsladder.results.verdicts import SIGNIFICANCE, caution_about, lead_test
+from oddsladder.results.verdicts import SIGNIFICANCE, caution_about, held_parallel, lead_test
 
 Tests = Mapping[str, list[Row]]  # of parallel lines, by ordered model
 
@@ -46,7 +46,7 @@ def _terms(fit: Row) -> set[str]:
 
 
 def _slopes(fit: Row) -> tuple[str, list[str]]:
-    return fit["form"]["likelihood"], [part for part in fit["form"]["parts"] if not part.startswith("free")]
+    return fit["form"]["likelihood"], held_parallel(fit["form"])["parts"]
 
 
 def _choose(rivals: list[str], fits: Fits, refits: Fits, tests: Tests, primary: str | None) -> Row:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import block_diag
 
-from oddsladder.core.arrays import Array, chunks, rows_per_chunk
+from oddsladder.core.arrays import Array, chunks, rows_per_chunk, spreads_of
 from oddsladder.core.significance import Test, f_test
 from oddsladder.data.design import Design, ScoreChunks
 from oddsladder.data.recomputing import ancestors
@@ -32,16 +32,14 @@ class Subgroup:
 
 
 def _units(model: Model) -> Array:
-    return model.sample.rows if model.unit_rows is None else model.sample.rows[model.unit_rows]
+    return model.sample.rows[model.units_in_sample]
 
 
 def _as_main(fit: Fits, whole: Model) -> Fits:
     """With the main fit's slopes free. A subgroup's own search frees what looks unequal, which would bias the test."""
-    if not whole.spec.searches:
+    if not whole.spec.searches or fit.model.freeing_as(whole).free == fit.model.free:
         return fit
-    free = {whole.columns[column].written for column in whole.free}
-    columns = [column for column in fit.model.slopes if fit.model.columns[column].written in free]
-    return fit if columns == fit.model.free else estimate([each.model.freeing(columns) for each in fit.fits])
+    return estimate([each.model.freeing_as(whole) for each in fit.fits])
 
 
 def _outcome_contrast(model: Model) -> object:
@@ -82,9 +80,8 @@ def subgroup_test_rows(whole: Model, fits: list[Fits]) -> list[Row]:
             for rows, chunk in fit.fits[0].influences(natural):
                 influences[:, rows] = chunk
         subgroups.append(Subgroup(fit, found, own, influences))
-    has_design = (
-        fits[0].model.design.spec.is_sandwich and fits[0].model.design.spec.cluster == whole.design.spec.cluster
-    )
+    own_design = fits[0].model.design.spec
+    has_design = own_design.is_sandwich and own_design.cluster == whole.design.spec.cluster
     reference = Reference.of(whole.design) if has_design else Reference()
     terms = dict.fromkeys(column.term for fit in fits for column in fit.model.columns[1:])
     tested, variables = {term.name: [term] for term in terms}, whole.sample.variables
@@ -118,23 +115,17 @@ def _test(
         for row, (index, at) in enumerate(shown_places(model)):
             if model.columns[at].term.key in keys and errors[row] > 0:
                 place = by_slot.setdefault(int(model.slots[index, at]), (size + len(by_slot), row))[0]
-                is_one = at in model.parallel and index in model.main
-                name = (
-                    "" if is_one else model.equations[index].label,
-                    model.columns[at].term.key,
-                    model.columns[at].level,
-                )
+                equation = "" if at in model.parallel and index in model.main else model.equations[index].label
+                name = (equation, model.columns[at].term.key, model.columns[at].level)
                 if first.setdefault(name, place) != place:
                     pairs[place, first[name]] = None
         if by_slot:
             parts.append((subgroup, [row for _, row in by_slot.values()]))
             size += len(by_slot)
     if not pairs or size > _MOST_COEFFICIENTS:
-        reason = (
-            f"It has over {_MOST_COEFFICIENTS:,} coefficients in all."
-            if pairs
-            else "Under two subgroups have an estimate to compare."
-        )
+        reason = "Under two subgroups have an estimate to compare."
+        if pairs:
+            reason = f"It has over {_MOST_COEFFICIENTS:,} coefficients in all."
         return Test(reason=reason).row() | {"subgroups": len(parts)}
     values = np.concatenate([subgroup.found.values[rows] for subgroup, rows in parts])
     own = [subgroup.found[rows].covariance for subgroup, rows in parts]
@@ -168,7 +159,7 @@ def _welch(wald: float, count: int, weights: Array, covariances: list[Array], de
 
 def _power(covariance: Array, power: float) -> Array:
     """A root of it, or of its inverse, that does not depend on the coefficients' units."""
-    spread = np.sqrt(np.maximum(np.diag(covariance), 1e-300))
+    spread = spreads_of(covariance)
     values, vectors = np.linalg.eigh(covariance / spread / spread[:, None])
     root = (vectors * np.where(values > 1e-10, np.maximum(values, 1e-10) ** power, 0)) @ vectors.T
     return np.asarray(spread[:, None] * root if power > 0 else root / spread)

@@ -68,7 +68,7 @@ def summarise(fitted: Fits) -> Row:
         "prior": spec.prior,
         "formula": _formula(model),
         "ratio": spec.kind.ratio(spec, model.outcome.is_zero_one),
-        "intervals": "profile" if spec.is_profiled else "wald",
+        "intervals": "profile" if spec.profiling_key else "wald",
         "crossing": spec.crossing,
         "slopes_at": {model.columns[column].written: mean for column, mean in far_scale_means(model).items()},
         "rows": model.sample.fingerprint,
@@ -139,11 +139,8 @@ def _above(model: Model) -> str | None:
     """The level that a two-level model splits at, where several lie above it."""
     if not model.spec.kind.is_two_level or model.labels[-1] in model.levels:
         return None
-    return (
-        model.levels[0]
-        if model.spec.above is None
-        else model.outcome.levels[model.outcome.find_level(model.spec.above)].label
-    )
+    above = model.spec.above
+    return model.levels[0] if above is None else model.outcome.levels[model.outcome.find_level(above)].label
 
 
 def _described(term: Term, variables: dict[str, Variable]) -> Row:
@@ -166,10 +163,8 @@ def _described(term: Term, variables: dict[str, Variable]) -> Row:
         return row | {"kind": "interaction" if len(term.factors) > 1 else "spline"}
     variable = variables[term.factors[0].text] if term.factors[0].is_column else None
     if variable and variable.levels:
-        return row | {
-            "kind": "factor",
-            "reference": variable.levels[variable.reference_among(variable.occurring())].label,
-        }
+        reference = variable.levels[variable.reference_among(variable.occurring())]
+        return row | {"kind": "factor", "reference": reference.label}
     return row | {"kind": "indicator"} if variable and variable.is_zero_one else row
 
 
@@ -184,41 +179,23 @@ def _terms(model: Model) -> list[Row]:
     variables, terms = model.sample.variables, list(dict.fromkeys(column.term for column in model.columns[1:]))
 
     roots = [{root for name in term.variables for root in sources(name, variables)} for term in terms]
-    return [
-        _described(term, variables)
-        | {
-            "stands_alone": sum(bool(own & other) for other in roots) == 1
-            and not any(each.splined for each in term.factors)
-        }
-        for term, own in zip(terms, roots, strict=True)
-    ]
+    described = [_described(term, variables) for term in terms]
+    for row, own in zip(described, roots, strict=True):
+        row["stands_alone"] = sum(bool(own & other) for other in roots) == 1 and not row["knots"]
+    return described
 
 
 def _random(fitted: Fits) -> Row | None:
     model, points = fitted.model, fitted.solution.points
     if model.random is None:
         return None
-    method = integrator_of(model).method(points)
     levels = []
     for level in model.random.levels:
         sizes = np.bincount(level.groups, model.rows.weights)
-        levels.append(
-            {
-                "group": level.name,
-                "groups": level.count,
-                "shares_ids": level.shares_ids,
-                "smallest": round(sizes.min()),
-                "mean": sizes.mean(),
-                "largest": round(sizes.max()),
-            }
-        )
-    return {
-        "method": method,
-        "points": points,
-        "settled": fitted.solution.is_settled,
-        "levels": levels,
-        "crossed": model.random.is_crossed,
-    }
+        spread = {"smallest": round(sizes.min()), "mean": sizes.mean(), "largest": round(sizes.max())}
+        levels.append({"group": level.name, "groups": level.count, "shares_ids": level.shares_ids, **spread})
+    fitting = {"method": integrator_of(model).method(points), "points": points, "settled": fitted.solution.is_settled}
+    return fitting | {"levels": levels, "crossed": model.random.is_crossed}
 
 
 def _form(model: Model, solution: Solution) -> Row:
@@ -227,9 +204,9 @@ def _form(model: Model, solution: Solution) -> Row:
 
     def sorted_name(column: Column) -> str:
         """So that a:b and b:a are one column, and a spline's linear part is its variable."""
-        picked = zip(column.term.factors, column.picks, strict=True)
-        term = sorted((factor.splined or factor).text if pick == 0 else factor.text for factor, pick in picked)
-        level = sorted(part for part in column.level.split(":") if not (column.is_spline and part == "linear"))
+        picked = list(zip(column.term.factors, column.picks, column.labels, strict=True))
+        term = sorted((factor.splined or factor).text if pick == 0 else factor.text for factor, pick, _ in picked)
+        level = sorted(label for factor, pick, label in picked if label and not (factor.splined and pick == 0))
         return f"{':'.join(term)}[{':'.join(level)}]"
 
     parts = set()

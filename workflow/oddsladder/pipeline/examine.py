@@ -52,11 +52,8 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
         with problems.gather():
             selections[name] = select(dataset, analysis, models.get(name))
             imported[name] = import_sample(selections[name], name == SHARED, users_of(analysis, requests, name))
-    if (
-        analysis.models is None
-        and SHARED in imported
-        and imported[SHARED].sample.variables[analysis.outcome].is_two_valued()
-    ):
+    shared = imported.get(SHARED)
+    if analysis.models is None and shared and shared.sample.variables[analysis.outcome].is_two_valued():
         models = {name: spec for name, spec in models.items() if spec.kind.is_two_level}
     parameters, known, rows = {}, set[str](), dict[str, set[str]]()
     for name, spec in models.items():
@@ -81,9 +78,8 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
         for name in getattr(analysis, key):
             if name not in known:
                 problems.add(f"{key}: '{name}' is not a predictor of any model.{suggestion(name, sorted(known))}")
-    if (by := analysis.report.describe_by) and len(
-        imported[SHARED].sample.variables[by].levels
-    ) > limits.OUTCOME_LEVELS:
+    by = analysis.report.describe_by
+    if by and len(imported[SHARED].sample.variables[by].levels) > limits.OUTCOME_LEVELS:
         problems.add(f"report.describe_by: '{by}' has more than the limit of {limits.OUTCOME_LEVELS} levels.")
     for table in analysis.report.tables:
         if unfitted := [name for name in table.models if name not in models]:
@@ -140,15 +136,8 @@ def definitions(analysis: Analysis, names: Container[str]) -> Row:
 def _sample_key(analysis: Analysis, wanted: Wanted, model: ModelSpec | None, inputs: Row, sample: Sample) -> str:
     used = definitions(analysis, wanted.carried)
     shared = analysis.model_dump(include={"data", "keep", "outcome", "predictors", "design"})
-    own: list[object] = [
-        wanted.required,
-        wanted.further,
-        wanted.carried,
-        sorted(wanted.identifiers),
-        sorted(wanted.analysed),
-        wanted.outcomes,
-        wanted.design.model_dump(),
-    ]
+    own: list[object] = [wanted.required, wanted.further, wanted.carried, sorted(wanted.identifiers)]
+    own += [sorted(wanted.analysed), wanted.outcomes, wanted.design.model_dump()]
     own.append(sorted(set(scales_of(analysis, analysis.listed_models.values())) & set(wanted.carried)))
     impute, holes = analysis.impute, sample.holes and vars(sample.holes) | {"given": None}
     return digest(

@@ -95,10 +95,8 @@ class _Examiner:
             "keep": [condition for condition in analysis.keep if condition not in base.keep],
             "variables": [each for each, spec in analysis.variables.items() if spec != base.variables.get(each)],
         }
-        rows, differences = (
-            found.imported[SHARED].sample.design().n,
-            {key: named.get(key, []) for key in own if key != "title"},
-        )
+        rows = found.imported[SHARED].sample.design().n
+        differences = {key: named.get(key, []) for key in own if key != "title"}
         return Variant(name, kind, label, changes, found.facts, rows, differences=differences)
 
     def subgroup(self, name: str, by: Variable, level: int) -> Variant:

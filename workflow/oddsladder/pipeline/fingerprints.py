@@ -89,13 +89,8 @@ def files_behind(script: str) -> set[Path]:
 def _every_file() -> set[Path]:
     packages = [file.parent for file in _modules().values() if file.name == "__init__.py"]
     data = {file for package in packages for file in _data_files(package)}
-    return {
-        *_modules().values(),
-        *data,
-        *WORKFLOW.glob("scripts/*.py"),
-        *WORKFLOW.glob("workflow/rules/*.smk"),
-        WORKFLOW / "Snakefile",
-    }
+    workflow = [*WORKFLOW.glob("scripts/*.py"), *WORKFLOW.glob("workflow/rules/*.smk"), WORKFLOW / "Snakefile"]
+    return {*_modules().values(), *data, *workflow}
 
 
 @cache

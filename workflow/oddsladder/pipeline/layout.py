@@ -9,6 +9,7 @@ from oddsladder import SNAKEFILE
 PACKAGE = Path(__file__).resolve().parents[1]
 WORKFLOW = Path(SNAKEFILE).parent
 STATE = ".snakemake/oddsladder"
+SAMPLE_FILES = {"rows": "analysis.parquet", "variables": "variables.json", "flow": "sample.csv"}  # as rules name them
 EXPORTS = {"word": ".docx", "latex": "-tables.tex", "excel": "-tables.xlsx", "figures": "-figures"}
 
 

@@ -6,9 +6,8 @@ from oddsladder.data.sample import Sample
 from oddsladder.data.stored_sample import load_sample
 from oddsladder.imputation.stored import load_completions
 from oddsladder.pipeline.job import Job
+from oddsladder.pipeline.layout import SAMPLE_FILES
 from oddsladder.pipeline.plan import Plan
-
-SAMPLE_FILES = {"rows": "analysis.parquet", "variables": "variables.json", "flow": "sample.csv"}  # as rules name them
 
 
 def sample_key(job: Job, files: list[Path]) -> tuple[str | None, ...]:

@@ -16,15 +16,8 @@ FORMAT = 1
 
 def _model_with_defaults(spec: ModelSpec) -> dict[str, Any]:
     unused = {key for key in ModelSpec.model_fields if takers_of(key) and key not in spec.kind.keys}
-    if not spec.searches:
-        unused |= {"alpha", "select_by", "bootstrap"}
-    if not spec.random:
-        unused |= {"points", "method"}
-    if spec.is_matched:
-        unused.add("random")
-    if len(spec.random) < 2:
-        unused.add("groups")
-    keys = spec.model_dump(exclude=unused)
+    unused |= spec.lacking.keys() - {"zero_predictors"}
+    keys = spec.model_dump(exclude=unused | {"random"} if spec.is_matched else unused)
     if spec.searches:
         keys["free"] = "auto"
     if spec.zeros and spec.zero_predictors is None:
@@ -40,10 +33,8 @@ def with_defaults(analysis: Analysis, models: Iterable[str]) -> dict[str, Any]:
     for name, variant in named_variants(analysis).items():
         if "data" in analysis.variants[name]:
             filled["variants"][name]["data"] = _without_folders(variant.data.model_dump())
-    return filled | {
-        "data": _without_folders(filled["data"]),
-        "published": analysis.published and shown(analysis.published),
-    }
+    published = analysis.published and shown(analysis.published)
+    return filled | {"data": _without_folders(filled["data"]), "published": published}
 
 
 def _without_folders(part: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from oddsladder.pipeline.layout import Layout
+from oddsladder.pipeline.layout import SAMPLE_FILES, Layout
 from oddsladder.results.tables import UNCROSSED, UNCROSSED_TABLES, OutcomeKind, model_tables
 from oddsladder.spec.schema import Analysis, ModelSpec
 from oddsladder.spec.variants import Keys, changed, variant_of
@@ -88,10 +88,7 @@ class Variant:
 
     def described(self) -> dict[str, Any]:
         """For the report."""
-        own = {
-            key: getattr(self, key)
-            for key in ("name", "kind", "label", "rows", "by", "by_label", "refused", "differences")
-        }
+        own = {key: value for key, value in vars(self).items() if key not in ("changes", "facts")}
         return own | {"models": list(self.facts.parameters) if self.facts else []}
 
 
@@ -175,21 +172,11 @@ class Plan(Request):
             f"{self.layout.results}/comparison": ["models.csv", "lr_tests.csv", "recommendation.csv", "study.json"],
         }
         for owner in self.facts.samples:
-            folders[self.layout.sample(owner)] = [
-                "analysis.parquet",
-                "variables.json",
-                "codebook.csv",
-                "recodes.csv",
-                "sample.csv",
-            ]
+            folders[self.layout.sample(owner)] = [*SAMPLE_FILES.values(), "codebook.csv", "recodes.csv"]
         folders[self.layout.sample(SHARED)].append("excluded.csv")
         if SHARED in self.facts.imputed and not self.variant:
-            folders[f"{self.layout.results}/imputation"] = [
-                "holes.csv",
-                "patterns.csv",
-                "distributions.csv",
-                "chains.csv",
-            ]
+            tables = ["holes.csv", "patterns.csv", "distributions.csv", "chains.csv"]
+            folders[f"{self.layout.results}/imputation"] = tables
         if self.facts.assembly:
             folders[self.layout.sample(SHARED)] += ["assembled.parquet", "assembled.json"]
         if self.facts.printed:

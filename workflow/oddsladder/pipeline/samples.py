@@ -5,7 +5,8 @@ from oddsladder.data.stored_sample import save_sample
 from oddsladder.pipeline import importing
 from oddsladder.pipeline.importing import Imported
 from oddsladder.pipeline.job import Job
-from oddsladder.pipeline.loading import SAMPLE_FILES, sample_key
+from oddsladder.pipeline.layout import SAMPLE_FILES
+from oddsladder.pipeline.loading import sample_key
 from oddsladder.pipeline.plan import SHARED
 from oddsladder.pipeline.sources import reading
 

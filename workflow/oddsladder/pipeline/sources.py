@@ -40,9 +40,9 @@ def hash_sources(request: Request) -> Sources:
 def recorded(data: Data, sources: Sources) -> dict[str, Any]:
     """For the manifest: the first file, its catalog, and where there are others, all of them."""
     first = next(data.files())
-    record: dict[str, Any] = {"data": sources[first.path]} | (
-        {"catalog": sources[first.catalog]} if first.catalog else {}
-    )
+    record: dict[str, Any] = {"data": sources[first.path]}
+    if first.catalog:
+        record["catalog"] = sources[first.catalog]
     if len(sources) > len(record):
         record["files"] = [each | {"file": shown(path)} for path, each in sources.items()]
     return record

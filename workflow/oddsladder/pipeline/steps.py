@@ -24,14 +24,8 @@ def _crosstabs(plan: Plan, _: str) -> Any:
     choice = plan.models.get(plan.facts.choice_model or SHARED)
     cases = choice and [choice.case, choice.alternative, choice.case_predictors]
     shared = plan.analysis.model_dump(include={"outcome", "predictors", "crosstabs", "seed"})
-    return [
-        shared,
-        plan.facts.outcome_kind,
-        cases,
-        plan.analysis.repeated_in,
-        plan.analysis.report.describe_by,
-        len(plan.imputations(SHARED)),
-    ]
+    grouping = [plan.analysis.repeated_in, plan.analysis.report.describe_by]
+    return [shared, plan.facts.outcome_kind, cases, grouping, len(plan.imputations(SHARED))]
 
 
 def _model(*shared: str, is_resampling: bool = False) -> Settings:
@@ -58,22 +52,13 @@ def _chains(plan: Plan, _: str = SHARED) -> Any:
 
 def _variant_model(plan: Plan, model: str) -> Any:
     is_refitted = model in refitted(plan.analysis, plan.models)
-    return [
-        _uncross(plan, model),
-        _model("seed", is_resampling=True)(plan, model),
-        _sample(plan, model),
-        is_refitted,
-        _chains(plan),
-    ]
+    resampling = _model("seed", is_resampling=True)(plan, model)
+    return [_uncross(plan, model), resampling, _sample(plan, model), is_refitted, _chains(plan)]
 
 
 def _variant_data(plan: Plan, _: str) -> Any:
-    return [
-        _sample(plan, SHARED),
-        _sample(plan, plan.facts.choice_model or SHARED),
-        _crosstabs(plan, SHARED),
-        _chains(plan),
-    ]
+    samples = [_sample(plan, SHARED), _sample(plan, plan.facts.choice_model or SHARED)]
+    return [samples, _crosstabs(plan, SHARED), _chains(plan)]
 
 
 def _compare_variants(plan: Plan, _: str) -> Any:

@@ -83,13 +83,8 @@ class Ours:
             if printed[key] and (any(own.values()) or fold(printed[key]) not in map(fold, implied)):
                 places = [at for at, text in own.items() if fold(text) == fold(printed[key])]
             if not places:
-                return (
-                    None,
-                    (
-                        f"its {key} is none of ours: "
-                        f"{listing(dict.fromkeys(filter(None, own.values())), 8) or 'it has none'}"
-                    ),
-                )
+                known = listing(dict.fromkeys(filter(None, own.values())), 8)
+                return None, f"its {key} is none of ours: {known or 'it has none'}"
         if len({self.coefficients[at]["estimate"] for at in places}) > 1:
             return None, "the term has several coefficients, so give its `level` and `equation`"
         return places[0], ""
@@ -153,13 +148,8 @@ class Ours:
         design, changes = self.fitted.estimate.model.design, dict[str, Row]()
         if design.spec.cluster and design.spec.small_sample:
             changes["`small_sample: false`"] = {"small_sample": False}
-        if not (
-            design.spec.is_survey
-            or self.fit["random"]
-            or self.fit["sets"]
-            or self.fit["prior"]
-            or self.fit["intervals"] != "wald"
-        ):
+        is_plain = not any(self.fit[key] for key in ("random", "sets", "prior")) and self.fit["intervals"] == "wald"
+        if is_plain and not design.spec.is_survey:
             changes |= {
                 "model-based standard errors": {"cluster": None, "robust": False},
                 "`robust: true`": {"cluster": None, "robust": True},

@@ -9,7 +9,7 @@ from oddsladder.report.sections.codebook import FEWEST_ROWS
 from oddsladder.report.sections.data import without_small_means
 from oddsladder.results.files import json_bytes, table_bytes
 from oddsladder.results.folder import Results, grouped
-from oddsladder.results.tables import TABLES, Row
+from oddsladder.results.tables import TABLES, Row, declared_part
 
 # These hold single rows' values, or the names of groups.
 _OF_ROWS = (
@@ -29,20 +29,12 @@ def shareable_files(results: Results) -> Iterator[tuple[str, bytes]]:
     """`results` may be screened. Then a variant's files stay behind, as they could be set against the main ones."""
     for name in sorted(results.current):
         path = PurePosixPath(name)
-        if (
-            path.suffix == ".parquet"
-            or (path.stem in _OF_ROWS and path.suffix != ".svg")
-            or (results.smallest_cell and path.parts[0] == "variants")
-        ):
+        is_of_rows = path.suffix == ".parquet" or (path.stem in _OF_ROWS and path.suffix != ".svg")
+        if is_of_rows or (results.smallest_cell and path.parts[0] == "variants"):
             continue
         if path.suffix == ".csv" and path.stem in TABLES and (results.smallest_cell or path.stem == "summary"):
             rows = _without_individuals(results.table(name)) if path.stem == "summary" else results.table(name)
-            yield (
-                name,
-                table_bytes(
-                    [{key: _exact(row[key]) for key in row if key in TABLES[path.stem]} for row in rows], path.stem
-                ),
-            )
+            yield name, table_bytes([_exact(declared_part(path.stem, row)) for row in rows], path.stem)
         elif path.suffix == ".json" and results.smallest_cell:
             yield name, json_bytes(_exact(results.record(name)))
         else:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from oddsladder.core.text import for_shell, series
 from oddsladder.report.document import (
     Block,
-    Cell,
     Code,
     Details,
     Document,
@@ -33,7 +32,7 @@ from oddsladder.report.sections.own_tables import own_tables_section
 from oddsladder.report.sections.replication import replication_section
 from oddsladder.report.sections.summary import summary_section
 from oddsladder.report.sections.variants import variants_section
-from oddsladder.results.folder import Results, files_read
+from oddsladder.results.folder import Results, files_read, outcome_in
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import leading_choices, main_choice
 from oddsladder.spec.report_keys import SECTIONS, ReportSpec
@@ -70,21 +69,15 @@ def _sections(results: Results, outcome: str, keys: ReportSpec) -> list[Section]
 
 def build_document(results: Results, body: list[Section], manifest: Row, analysis_text: str) -> Document:
     analysis = manifest["analysis"]
-    outcome = manifest["resolved"].get("outcome") or analysis["outcome"]
+    outcome = outcome_in(manifest)
     own_text = {key if key in SECTIONS else model_key(key): text for key, text in analysis["report"]["text"].items()}
-    sections = [
-        *body[:-1],
-        _reproducibility(manifest, analysis_text, str(1 + sum(table.number.isdigit() for table in find(body, Table)))),
-        body[-1],
-    ]
+    number = 1 + sum(table.number.isdigit() for table in find(body, Table))
+    sections = [*body[:-1], _reproducibility(manifest, analysis_text, str(number)), body[-1]]
     for key in ("replication", "tables", "imputation", "comparison", "variants"):
         if key in own_text and all(section.key != key for section in sections):
             sections.insert(-2, Section(key, key.capitalize(), []))
-    files = [
-        each["file"]
-        for each in manifest.get("files") or [manifest["data"]]
-        if each["file"] != analysis.get("published")
-    ]
+    read = manifest.get("files") or [manifest["data"]]
+    files = [each["file"] for each in read if each["file"] != analysis.get("published")]
     return Document(
         title=analysis["title"] or f"An analysis of {results.label(outcome)}",
         subtitle=f"From {series(files, most=4)}, by oddsladder {manifest['packages']['oddsladder']}",
@@ -100,25 +93,16 @@ def _with_text(section: Section, texts: Mapping[str, str]) -> Section:
 def _reproducibility(manifest: Row, analysis_text: str, number: str) -> Section:
     file = for_shell(manifest["analysis_file"])
     inputs = [line(f"SHA-256 of {each['file']}", each["sha256"]) for each in files_read(manifest)]
-    lines = [*inputs, line("Seed", str(manifest["seeds"]["analysis"]))]
-    lines.append(
-        line("Versions", Cell(", ".join(f"{name} {version}" for name, version in manifest["packages"].items())))
-    )
+    versions = ", ".join(f"{name} {version}" for name, version in manifest["packages"].items())
+    lines = [*inputs, line("Seed", str(manifest["seeds"]["analysis"])), line("Versions", versions)]
+    notes = ["The manifest also holds the SHA-256 of every result file."]
     blocks: list[Block] = [
         Paragraph(
             "With the same data beside the analysis file, the first command makes this report again, and "
             "the second checks stored results against a fresh run."
         ),
         Code(f"oddsladder run {file}\noddsladder verify {file}"),
-        Table(
-            "Inputs and software",
-            [line("Item", "Value")],
-            lines,
-            ["The manifest also holds the SHA-256 of every result file."],
-            ["manifest.json"],
-            (0, 1),
-            number,
-        ),
+        Table("Inputs and software", [line("Item", "Value")], lines, notes, ["manifest.json"], (0, 1), number),
         Details(f"The analysis file, {manifest['analysis_file']}", [Code(analysis_text.strip())]),
     ]
     return Section("reproducibility", "Reproducibility", blocks)

@@ -23,26 +23,18 @@ def _grids(summary: Row, coefficients: list[Row], variances: list[Row]) -> list[
     level = f"{100 * summary['confidence']:g}% CI"
 
     def estimates(row: Row) -> list[str]:
-        return [
-            numbers.estimate(row, least=4),
-            numbers.estimate(row, key="std_error", least=4),
-            numbers.interval(row, least=4),
-        ]
+        own = [numbers.estimate(row, key=key, least=4) for key in ("estimate", "std_error")]
+        return [*own, numbers.interval(row, least=4)]
+
+    def effect(row: Row, term: str, prefix: str) -> str:
+        return " ".join(filter(None, (row[f"{prefix}equation"], row[term], row[f"{prefix}level"])))
 
     fixed = [
         [row["equation"], row["term"], row["level"], *estimates(row), numbers.p_value(row["p_value"])]
         for row in coefficients
     ]
     random = [
-        [
-            row["group"],
-            *(
-                " ".join(filter(None, (row[f"{k}equation"], row[t], row[f"{k}level"])))
-                for k, t in (("", "term"), ("with_", "with"))
-            ),
-            *estimates(row),
-        ]
-        for row in variances
+        [row["group"], effect(row, "term", ""), effect(row, "with", "with_"), *estimates(row)] for row in variances
     ]
     heads = (
         ["equation", "term", "level", "estimate", "std error", level, "p"],

@@ -25,6 +25,9 @@ class Line:
     cells: list[Cell]
     style: Literal["", "group", "indent", "total"] = ""
 
+    def is_bold(self, column: int, cell: Cell) -> bool:
+        return cell.is_strong or (not column and self.style in ("group", "total"))
+
 
 def line(*cells: Cell | str, style: Literal["", "group", "indent", "total"] = "") -> Line:
     return Line([Cell(cell) if isinstance(cell, str) else cell for cell in cells], style)
@@ -64,13 +67,11 @@ class Table:
             for column, cell in self.placed(row):
                 whole = max(len(cell.text), 0.9 * (len(cell.detail) + 2))
                 word = max(map(len, f"{cell.text} {cell.detail}".split()), default=0)
-                wraps = column in self.text_columns or at < len(self.header)
+                room = min(0.6 * whole, 14) if at < len(self.header) else min(whole, 32)
+                if column in self.text_columns:
+                    room = min(0.6 * whole, 26)
                 if cell.span == 1:
-                    needs[column] = max(
-                        needs[column],
-                        min(word, 22),
-                        min(0.6 * whole, 26 if column in self.text_columns else 14) if wraps else min(whole, 32),
-                    )
+                    needs[column] = max(needs[column], min(word, 22), room)
         return [need + 2 for need in needs]
 
     def column_shares(self) -> list[float]:

@@ -1,26 +1,33 @@
 """What the reported model says of the focus, or failing one of its clearest predictors."""
 
 from oddsladder.core.text import series
+from oddsladder.report import numbers
 from oddsladder.report.document import Block, Bullets, Paragraph
 from oddsladder.report.model_view import View
 from oddsladder.report.points import in_points, is_searched, told_pairs, within_levels, worded_effects
-from oddsladder.report.readings import NOT_ABSENT, is_randomised, joint_readings, readable, reading, size_of, subject_of
+from oddsladder.report.readings import (
+    NOT_ABSENT,
+    by_chance,
+    is_randomised,
+    joint_readings,
+    readable,
+    reading,
+    size_of,
+    subject_of,
+)
 from oddsladder.results.folder import grouped
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import clearness, is_clear
 
-_CLEAREST, _MOST_NAMED = 4, 40
+_CLEAREST, _MOST_NAMED, _MOST_SIZES = 4, 40, 10
 
 
 def finding_blocks(view: View) -> list[Block]:
     moved = {row["term"] for row in view.table("effects")}
-    focus = [
-        name
-        for name in view.results.study["focus"]
-        if name in moved or any(view.is_about(term, [name]) for term in view.terms)
-    ]
+    named = view.results.study["focus"]
+    focus = [name for name in named if name in moved or any(view.is_about(term, [name]) for term in view.terms)]
     blocks = _focus_blocks(view, focus) if focus else _clearest_blocks(view)
-    if missed := [view.results.label(name) for name in view.results.study["focus"] if name not in focus]:
+    if missed := [view.results.label(name) for name in named if name not in focus]:
         blocks.append(Paragraph(f"This model says nothing of {series(missed)}, which it leaves out.", "note"))
     return blocks
 
@@ -56,22 +63,21 @@ def _through_several_terms(view: View, name: str) -> list[str]:
     for level, rows in grouped((row for row in worded_effects(view) if row["term"] == name), "level").items():
         subject = subject_of(view, name, level).rstrip(",") if name in view.terms else view.column_label(name, level)
         points = in_points(view, rows, is_searched(view, name))
-        found.append(f"{subject}, {over}: {points[:1].lower()}{points[1:]}")
+        found.append(f"{subject}, {over}: {numbers.mid_sentence(points)}")
     return found
 
 
 def _clearest_blocks(view: View) -> list[Block]:
-    clear = [rows for rows in readable(view) if any(map(is_clear, rows))]
+    clear = [rows for rows in readable(view) if view.clear(rows)]
     clear.sort(key=clearness, reverse=True)
     terms, joint, blocks = list(grouped(view.slopes, "term")), joint_readings(view), list[Block]()
     if clear:
-        held = (
-            f", with {series(map(view.label, terms), most=_MOST_NAMED)} adjusted for one another"
-            if len(terms) > 1
-            else ""
-        )
+        held = f", with {series(map(view.label, terms), most=_MOST_NAMED)} adjusted for one another"
         which = f"The {_CLEAREST} clearest of {len(clear)} results" if len(clear) > _CLEAREST else "What is clear"
-        blocks += [Paragraph(f"{which}{held}:"), Bullets([_finding(view, rows) for rows in clear[:_CLEAREST]])]
+        blocks += [
+            Paragraph(f"{which}{held if len(terms) > 1 else ''}:"),
+            Bullets([_finding(view, rows) for rows in clear[:_CLEAREST]]),
+        ]
     if joint:
         blocks.append(Paragraph(" ".join(joint)))
     if within := [text for pair in told_pairs(view, None)[:_CLEAREST] for text in within_levels(view, *pair)]:
@@ -81,13 +87,14 @@ def _clearest_blocks(view: View) -> list[Block]:
 
 def _finding(view: View, rows: list[Row], is_focus: bool = False) -> str:
     term, level = rows[0]["term"], rows[0]["level"]
-    if any(map(is_clear, rows)):
+    if view.clear(rows):
         sentences = [reading(view, rows)]
     elif all(row["conf_low"] is None for row in rows):
         return f"{subject_of(view, term, level)} has no interval in this model."
     else:
         absent = "That is not evidence that it has no effect." if is_randomised(view, term) else NOT_ABSENT
-        sentences = [f"{subject_of(view, term, level)} has no settled direction ({_sizes(view, rows)}). {absent}"]
+        why = f": {by_chance(view)}" if any(map(is_clear, rows)) else ""
+        sentences = [f"{subject_of(view, term, level)} has no settled direction ({_sizes(view, rows)}){why}. {absent}"]
     if is_focus and (crude := grouped(view.table("focus"), "term", "level").get((term, level))):
         sentences.append(f"Unadjusted, on the same rows: {_sizes(view, crude)}.")
     effects = grouped(worded_effects(view), "term", "level").get((term, level))
@@ -99,5 +106,8 @@ def _finding(view: View, rows: list[Row], is_focus: bool = False) -> str:
 def _sizes(view: View, rows: list[Row]) -> str:
     if len({row["estimate"] for row in rows}) == 1:
         return size_of(view, rows[0]["term"], rows[0])
+    if len(known := [row for row in rows if row["estimate"] is not None]) > _MOST_SIZES:
+        ends = [size_of(view, rows[0]["term"], each(known, key=lambda row: row["estimate"])) for each in (min, max)]
+        return f"over {len(rows)} equations, from {ends[0]}, to {ends[1]}"
     named = ((view.equation_name(row["equation"]) or "Location", size_of(view, row["term"], row)) for row in rows)
     return "; ".join(f"{equation}, {size}" for equation, size in named)

@@ -33,13 +33,8 @@ def missing_data_blocks(view: View) -> list[Block]:
             f"were left out for missing values, most of them on {worst}. If they differ from the others, the results "
             "are biased."
         )
-        if not (
-            count
-            or view.fit["alternative"]
-            or view.fit.get("sets")
-            or view.fit["design"]["frequency"]
-            or view.results.study.get("imputes")
-        ):
+        cannot_impute = view.fit["alternative"] or view.fit.get("sets") or view.fit["design"]["frequency"]
+        if not (count or cannot_impute or view.results.study.get("imputes")):
             sentences.append("To impute them, add the line “impute: 20”.")
     return [Paragraph(" ".join(sentences), "" if count and len(sentences) == 1 else "note")] if sentences else []
 
@@ -47,11 +42,8 @@ def missing_data_blocks(view: View) -> list[Block]:
 def most_missing(view: View) -> Row | None:
     """Among the focus, if there is one."""
     focus, rows = view.results.study["focus"], [row for row in view.slopes if row["missing_information"] is not None]
-    return max(
-        [row for row in rows if view.is_about(row["term"], focus)] or rows,
-        key=lambda row: row["missing_information"],
-        default=None,
-    )
+    about = [row for row in rows if view.is_about(row["term"], focus)]
+    return max(about or rows, key=lambda row: row["missing_information"], default=None)
 
 
 def imputations_needed(view: View) -> int:
@@ -69,11 +61,8 @@ def shortcomings(view: View) -> list[str]:
     if unsettled := [results.label(row["variable"]) for row in holes if (row["r_hat"] or 0) > UNSETTLED]:
         sentences.append(f"The chains had not settled for {series(unsettled)}; raise “impute.iterations”.")
     curved = {row["term"] for row in view.table("shape_tests") if row["test"] == "nonlinear"}
-    if flattened := [
-        results.label(row["variable"])
-        for row in holes
-        if row["variable"] in curved and (row["share"] or 0) > _MANY_DROPPED
-    ]:
+    often = [row["variable"] for row in holes if (row["share"] or 0) > _MANY_DROPPED]
+    if flattened := [results.label(name) for name in often if name in curved]:
         sentences.append(
             f"The imputed values of {series(flattened)} know nothing of its curve, which they will flatten somewhat."
         )

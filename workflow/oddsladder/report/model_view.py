@@ -8,43 +8,20 @@ from oddsladder.core.markers import ALPHA, CUT, INTERCEPT
 from oddsladder.families import KINDS
 from oddsladder.families.kind import Kind, Subject
 from oddsladder.report import numbers
-from oddsladder.report.document import Cell, Line, line
+from oddsladder.report.document import Block, Cell, Line, Table, line
 from oddsladder.report.figures.canvas import MUTED, colours
 from oddsladder.results.folder import Results, grouped, listed_name
 from oddsladder.results.tables import Row
-from oddsladder.results.verdicts import allowing_for_search
+from oddsladder.results.verdicts import allowing_for_search, clear_among
 
+_STATISTICS = {"aic": ("AIC", 1), "bic": ("BIC", 1), "pseudo_r2": ("McFadden’s R²", 3), "r2": ("R²", 3)}
 CONSTANTS: dict[str, str] = {INTERCEPT: "Intercept", CUT: "Cut", ALPHA: "Dispersion (alpha)"}
-
-
-def number_cell(value: float | None, text: str) -> Cell:
-    return Cell(text, value=value if numbers.is_number(value) else None)
-
-
-def test_cells(test: Row) -> list[Cell]:
-    """Statistic, degrees of freedom and p-value; or the reason that there are none."""
-    if not numbers.is_number(test["p_value"]):
-        return [Cell(test["reason"], span=3)]
-    statistic = number_cell(test["statistic"], numbers.fixed(test["statistic"]))
-    return [statistic, Cell(numbers.degrees(test)), number_cell(test["p_value"], numbers.p_value(test["p_value"]))]
-
-
-TEST_HEADS = ("Statistic", "df", "p")
-HIDDEN = "×"
-
-
-def hiding_note(lines: list[Line]) -> list[str]:
-    is_hiding = any(cell.text == HIDDEN for row in lines for cell in row.cells[1:])
-    return [f"{HIDDEN} hides a small count, or one from which a small count could be worked out."] if is_hiding else []
 
 
 def level_colours(results: Results, outcome: str, shown: Iterable[str]) -> dict[str, str]:
     """A level has one colour in every figure, whichever model draws it. What is no one level is grey."""
-    fits = [
-        fit
-        for fit in map(results.fit, results.models)
-        if outcome in (fit["outcome"], fit["alternative"]) and fit["levels"]
-    ]
+    levelled = [fit for fit in map(results.fit, results.models) if fit["levels"]]
+    fits = [fit for fit in levelled if outcome in (fit["outcome"], fit["alternative"])]
     levels = max((fit["levels"] for fit in fits), key=len, default=list(shown))
     if not set(levels) & set(shown):
         levels = list(shown)
@@ -138,6 +115,20 @@ class View:
     def table(self, name: str) -> list[Row]:
         return self.results.table(self.source(name))
 
+    def shown(
+        self, name: str, caption: str, heads: Iterable[str], lines: list[Line], *notes: str, labels: int = 1
+    ) -> list[Block]:
+        """One of its result tables for the page, unless it has no lines. So many columns hold `labels`."""
+        return (
+            [Table(caption, [line(*heads)], lines, [*notes], [self.source(name)], (*range(labels),))] if lines else []
+        )
+
+    def clear(self, rows: list[Row]) -> list[Row]:
+        return clear_among(rows, self.fit["confidence"])
+
+    def rejects(self, test: Row) -> bool:
+        return bool(test["p_value"] < 1 - self.fit["confidence"])
+
     @cached_property
     def terms(self) -> dict[str, Row]:
         return {term["term"]: term for term in self.fit["terms"]}
@@ -200,24 +191,16 @@ class View:
     def footer(self) -> list[str]:
         """What stands under every table of estimates: n, the fit, and the formula."""
         fit, design = self.fit, self.fit["design"]
-        facts = [
-            f"n = {numbers.count(fit['n'])}" + (f" rows in {numbers.count(fit['cases'])} cases" if fit["cases"] else "")
-        ]
+        facts = [f"n = {numbers.count(fit['n'])}"]
+        facts[0] += f" rows in {numbers.count(fit['cases'])} cases" if fit["cases"] else ""
         facts[0] += f" in {numbers.count(fit['sets'])} matched sets" if fit.get("sets") else ""
         kind = "restricted " if fit["random"] and fit["random"]["method"] == "reml" else ""
         if fit.get("imputations"):
             facts.append(f"pooled over {fit['imputations']} imputations")
         elif not design["weight"]:  # a weighted one only reflects the weights' unit
-            facts.append(
-                f"{kind}log {'pseudo' if design['kind'] != 'independent' else ''}likelihood "
-                f"{numbers.fixed(fit['loglik'])}"
-            )
-        for key, name, decimals in (
-            ("aic", "AIC", 1),
-            ("bic", "BIC", 1),
-            ("pseudo_r2", "McFadden’s R²", 3),
-            ("r2", "R²", 3),
-        ):
+            pseudo = "" if design["kind"] == "independent" else "pseudo"
+            facts.append(f"{kind}log {pseudo}likelihood {numbers.fixed(fit['loglik'])}")
+        for key, (name, decimals) in _STATISTICS.items():
             facts += [f"{name} {numbers.fixed(fit[key], decimals)}"] if fit.get(key) is not None else []
         if (test := fit["model_test"]) and test["p_value"] is not None:
             facts.append(f"{'LR' if test['test'] == 'lr' else 'Wald'} test of the slopes {numbers.test_phrase(test)}")
@@ -239,3 +222,7 @@ class View:
                 facts.append(f"{term['label']} has knots at {knots}")
         order = f" Y runs {' < '.join(fit['outcomes'])}." if self.kind.has_cuts or self.kind.has_splits else ""
         return ["; ".join(facts) + ".", f"Model: {fit['formula']}.{order}"]
+
+
+def views_of(results: Results) -> list[View]:
+    return [View(results, name) for name in results.models]

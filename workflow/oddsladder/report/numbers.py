@@ -119,3 +119,8 @@ def plural(number_of: float, noun: str) -> str:
 def sentence(text: str) -> str:
     """For text that starts with our own words, never a user's."""
     return text[:1].upper() + text[1:]
+
+
+def mid_sentence(text: str) -> str:
+    """For text that starts with our own words, never a user's."""
+    return text[:1].lower() + text[1:]

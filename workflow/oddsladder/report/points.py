@@ -88,20 +88,13 @@ def told_pairs(view: View, focus: list[str] | None) -> list[tuple[str, str]]:
 
 def within_levels(view: View, name: str, by: str) -> list[str]:
     """For each level of a variable: its effect at each level of the other, and the test that those differ."""
-    rows = [
-        row
-        for row in worded_effects(view, "effects_by")
-        if (row["term"], row["by"], row["outcome"]) == (name, by, told_outcome(view))
-    ]
+    rows = grouped(worded_effects(view, "effects_by"), "term", "by", "outcome").get((name, by, told_outcome(view)), [])
     tests = grouped(worded_effects(view, "effect_tests"), "term", "level", "by", "outcome")
     searched, other, sentences = is_searched(view, name) or is_searched(view, by), view.results.label(by), []
     levels = list(grouped(rows, "level").items())
     for level, own in levels[:_MOST_SENTENCES]:
-        shown = (
-            own
-            if len(own) <= _MOST_LEVELS_NAMED
-            else [each(own, key=lambda row: row["estimate"]) for each in (min, max)]
-        )
+        ends = [each(own, key=lambda row: row["estimate"]) for each in (min, max)]
+        shown = own if len(own) <= _MOST_LEVELS_NAMED else ends
         places = [f"“{row['by_level']}”" if row["by_kind"] == "level" else row["by_level"] for row in shown]
         sizes = [
             f"{_sized(view, row, searched, not at)} where {'it' if at else other} is {place}"
@@ -111,7 +104,7 @@ def within_levels(view: View, name: str, by: str) -> list[str]:
         text = f"With {contrast_of(view, own[0])}, {what_moves(view, own[0]['outcome'])} differs on average by {span}."
         for test in () if searched else tests.get((name, level, by, own[0]["outcome"]), ()):
             which = "These" if shown is own else f"The {len(own)} figures"
-            is_found = test["p_value"] < 1 - view.fit["confidence"]
+            is_found = view.rejects(test)
             verdict = f"{which} differ" if is_found else f"The data do not settle whether {which.lower()} differ"
             text += f" {verdict} ({numbers.test_phrase(test)})."
         sentences.append(text)

@@ -8,7 +8,7 @@ from oddsladder.report import numbers
 from oddsladder.report.model_view import View
 from oddsladder.results.folder import grouped
 from oddsladder.results.tables import Row
-from oddsladder.results.verdicts import is_clear
+from oddsladder.results.verdicts import FEW_EQUATIONS, is_clear
 
 NOT_ABSENT = "That is not evidence that there is no association."
 
@@ -28,22 +28,32 @@ def readable(view: View) -> list[list[Row]]:
 def readings(view: View, hidden: Container[tuple[str, str]] = ()) -> list[str]:
     """The clear slopes that are `hidden` are only counted."""
     columns = [rows for rows in readable(view) if any(row["conf_low"] is not None for row in rows)]
-    clear = [rows for rows in columns if any(map(is_clear, rows))]
+    clear = [rows for rows in columns if view.clear(rows)]
     sentences = [reading(view, rows) for rows in clear if (rows[0]["term"], rows[0]["level"]) not in hidden]
     if (unsaid := len(clear) - len(sentences)) > 0:
         sentences.append(
             f"Of the slopes that are not shown, {unsaid:,} {'has' if unsaid == 1 else 'have'} a clear direction too."
         )
     sentences += joint_readings(view)
-    if unclear := [
-        view.column_label(rows[0]["term"], rows[0]["level"]) for rows in columns if not any(map(is_clear, rows))
-    ]:
+    rest = {view.column_label(rows[0]["term"], rows[0]["level"]): rows for rows in columns if not view.clear(rows)}
+    if doubtful := [name for name, rows in rest.items() if any(map(is_clear, rows))]:
+        sentences.append(f"The direction is not settled for {series(doubtful)}: {by_chance(view)}. {NOT_ABSENT}")
+    if unclear := [name for name in rest if name not in doubtful]:
         sentences.append(
             f"The direction is not settled for {series(unclear)}: "
             f"{'its interval covers' if len(unclear) == 1 else 'their intervals cover'} both higher and lower values. "
             f"{NOT_ABSENT}"
         )
     return sentences
+
+
+def with_many_slopes(view: View) -> set[tuple[str, str]]:
+    columns = grouped((row for row in view.slopes if row["slope"] != "parallel"), "term", "level")
+    return {column for column, rows in columns.items() if len(rows) > FEW_EQUATIONS}
+
+
+def by_chance(view: View) -> str:
+    return f"among so many slopes, an interval can leave out {int(view.as_ratio)} by chance"
 
 
 def is_randomised(view: View, term: str) -> bool:
@@ -69,16 +79,16 @@ def size_of(view: View, term: str, row: Row) -> str:
     return f"{own or view.measure} {numbers.estimate(row, as_ratio)}{per_unit}, {interval}"
 
 
-def _way(row: Row) -> str:
+def way_of(row: Row) -> str:
     return "higher" if row["estimate"] > 0 else "lower"
 
 
 def _predicate(view: View, term: str, rows: list[Row]) -> str:
     if view.kind.has_splits and len(rows) > 1 and rows[0]["slope"] == "free":
         return _by_split(view, term, rows)
-    clear = [row for row in (rows[:1] if view.kind.has_splits else rows) if is_clear(row)]
+    clear = view.clear(rows[:1] if view.kind.has_splits else rows)
     found = [
-        f"{view.kind.association(view.subject, row['equation'], _way(row))} ({size_of(view, term, row)})"
+        f"{view.kind.association(view.subject, row['equation'], way_of(row))} ({size_of(view, term, row)})"
         for row in clear
     ]
     return (
@@ -87,11 +97,11 @@ def _predicate(view: View, term: str, rows: list[Row]) -> str:
 
 
 def _by_split(view: View, term: str, rows: list[Row]) -> str:
-    clear = [row for row in rows if is_clear(row)]
+    clear = view.clear(rows)
 
     def at(row: Row) -> str:
         passing = view.kind.passing(view.subject, row["equation"])
-        return f"{view.subject.chance(_way(row))} of {passing} ({size_of(view, term, row)})"
+        return f"{view.subject.chance(way_of(row))} of {passing} ({size_of(view, term, row)})"
 
     goes, joint = ("leads", "to") if is_randomised(view, term) else ("goes", "with")
     first, last = clear[0], clear[-1]
@@ -100,26 +110,19 @@ def _by_split(view: View, term: str, rows: list[Row]) -> str:
         return f"changes direction along the scale: it {goes} {joint} {at(first)}, but {at(other)}"
     strongest = max(clear, key=lambda row: math.fabs(row["estimate"]))
     if len(clear) == len(rows):
-        shift = view.kind.association(view.subject, first["equation"], _way(first))
+        shift = view.kind.association(view.subject, first["equation"], way_of(first))
         return f"{goes} {joint} {shift} at every split, most of all {joint} {at(strongest)}"
-    rest = (
-        "At the other splits its direction is not settled"
-        if len(rows) - len(clear) > 1
-        else "At the other split its direction is not settled"
-    )
+    rest = f"At the other split{'s' if len(rows) - len(clear) > 1 else ''} its direction is not settled"
+    if len(clear) < sum(map(is_clear, rows)):
+        rest += ", allowing for their number"
     if len(clear) == 1:
-        where = (
-            "at the top of the scale"
-            if first is rows[-1]
-            else "at the bottom of the scale"
-            if first is rows[0]
-            else "at one split"
-        )
-        return f"has a clear direction only {where}, where it {goes} {joint} {at(first)}. {rest}"
+        where = {0: "at the bottom of the scale", len(rows) - 1: "at the top of the scale"}.get(rows.index(first))
+        return f"has a clear direction only {where or 'at one split'}, where it {goes} {joint} {at(first)}. {rest}"
     if len(clear) == 2:
         return f"{goes} {joint} {at(first)} and {joint} {at(last)}. {rest}"
     return (
-        f"{goes} {joint} {view.kind.association(view.subject, first['equation'], _way(first))} at {len(clear)} of the "
+        f"{goes} {joint} {view.kind.association(view.subject, first['equation'], way_of(first))} at {len(clear)} of "
+        "the "
         f"{len(rows)} splits, most of all {joint} {at(strongest)}. {rest}"
     )
 
@@ -134,7 +137,7 @@ def shape_readings(view: View, focus: list[str] | None) -> list[str]:
     for row in view.table("shape_tests"):
         if row["p_value"] is None or (focus is not None and row["term"] not in focus) or row["basis"] == "listed":
             continue
-        is_found, label = row["p_value"] < 1 - view.fit["confidence"], view.results.label(row["term"])
+        is_found, label = view.rejects(row), view.results.label(row["term"])
         if row["test"] == "trend":
             verdict = (
                 f"{'There is' if is_found else 'The data do not settle whether there is'} a trend across the bands "
@@ -155,7 +158,7 @@ def joint_readings(view: View, focus: list[str] | None = None) -> list[str]:
     sentences = []
     for row in view.table("term_tests"):
         if row["term"] in shared and view.terms[row["term"]]["kind"] == "interaction" and row["p_value"] is not None:
-            is_found = row["p_value"] < 1 - view.fit["confidence"]
+            is_found = view.rejects(row)
             verdict = (
                 "is clear: the association of each depends on the other" if is_found else "is not settled by these data"
             )

@@ -1,26 +1,18 @@
 """`report.smallest_cell`: the results as every rendering, and the bundle, may see them."""
 
 import math
-import re
 from functools import cached_property
-from typing import Any
 
 from oddsladder.report.numbers import About
 from oddsladder.report.screened_counts import ScreenedCounts
 from oddsladder.results.folder import Results
+from oddsladder.results.reasons import REFUSED, without_counts
 from oddsladder.results.tables import DATA_ROWS, MISSING, TABLES, Holds, Row, rows_in_data
 
 WITHHELD = "It is withheld, as it would give a small count away."
-_TOO_FEW = "Too few rows bear on it; the details are withheld."
-_NAMES_A_CELL = re.compile(r"(?i)empty cell|\bno rows?\b|\bnever\b|separation|single value|same in every row")
-_COUNTS_ROWS = re.compile(r"\b\d[\d,]*( of (the )?[\d,]+)? (?P<what>row|case|value)s?\b(?! for each)")
+
 # Each is a further breakdown, which could be set against the crosstabs.
 _BREAKDOWNS = ("recodes", "excluded", "distributions", "patterns")
-_PROSE = ("reason", "caution")
-
-
-def _screened_words(text: str) -> str:
-    return _TOO_FEW if _NAMES_A_CELL.search(text) else _COUNTS_ROWS.sub(r"some \g<what>s", text)
 
 
 class Screened(Results):
@@ -58,16 +50,14 @@ class Screened(Results):
         return self._tables[path]
 
     def _worded(self, row: Row) -> Row:
-        return row | {key: _screened_words(row[key]) for key in _PROSE if row.get(key)}
+        codes = row.get("reason_code", "").split()
+        return row | {"reason": without_counts(row["reason"], codes), "reason_code": ""} if row.get("reason") else row
 
     def _screened(self, path: str, rows: list[Row]) -> list[Row]:
         folder, _, kind = path.removesuffix(".csv").rpartition("/")
         if kind == "codebook":
-            return [
-                row | dict.fromkeys(("count", "count_in_sample", "minimum", "maximum")) | {"note": ""}
-                for row in rows
-                if row["entry"] == rows[0]["entry"]
-            ]
+            blank = dict.fromkeys(("count", "count_in_sample", "minimum", "maximum")) | {"note": ""}
+            return [row | blank for row in rows if row["entry"] == rows[0]["entry"]]
         if kind in _BREAKDOWNS or (self.is_variant and kind in ("counts", "summary", "tests", "crude", "focus")):
             return []
         if kind in ("counts", "summary"):
@@ -100,16 +90,10 @@ class Screened(Results):
 
     def _has_no_small_class(self, folder: str, kind: str) -> bool:
         fit = self.whole.record(f"{folder}/fit.json")
-        size, shares = (
-            fit["cases"] or fit["n"],
-            self.whole.table(f"{folder}/{'residuals' if kind == 'residuals' else 'shares'}.csv"),
-        )
-        counts = [size * row["observed_share"] + 1e-6 for row in shares]
-        counts += (
-            [row["count"] for row in self.whole.table(f"{folder}/classification.csv")]
-            if kind == "classification"
-            else []
-        )
+        shares = self.whole.table(f"{folder}/{'residuals' if kind == 'residuals' else 'shares'}.csv")
+        counts = [(fit["cases"] or fit["n"]) * row["observed_share"] + 1e-6 for row in shares]
+        if kind == "classification":
+            counts += [row["count"] for row in self.whole.table(f"{folder}/classification.csv")]
         return fit["n"] == self.size and not fit["design"]["weight"] and min(counts) >= self.smallest_cell
 
     def _flow(self, rows: list[Row], is_main: bool) -> list[Row]:
@@ -137,7 +121,7 @@ class Screened(Results):
         return self._fit(record) if path.endswith("fit.json") and record else record
 
     def _variant(self, variant: Row) -> Row:
-        refused = {model: _screened_words(text) for model, text in variant["refused"].items()}
+        refused = {model: without_counts(text, [REFUSED]) for model, text in variant["refused"].items()}
         own: Row = {"rows": self._size(variant["rows"]), "refused": refused}
         if variant["rows"] < self.smallest_cell:
             own |= {"models": [], "refused": dict.fromkeys(self.models, "it has too few rows, and is withheld.")}
@@ -145,18 +129,15 @@ class Screened(Results):
 
     def _fit(self, fit: Row) -> Row:
         is_main = fit["n"] == self.size
-        own: dict[str, Any] = {
-            **self._sizes(fit),
-            "crossing_rows": None,
-            "omitted": [*map(self._worded, fit["omitted"])],
-        }
+        reason = without_counts(fit["reason"], [each["code"] for each in fit["reasons"]])
+        own: Row = {**self._sizes(fit), "crossing_rows": None, "reason": reason}
         own |= {key: self._rounded(fit[key]) for key in ("cases", "sets") if fit.get(key) and not is_main}
         own["reasons"] = [reason | {"facts": {}} for reason in fit["reasons"]]
         if fit["random"]:
             own["random"] = fit["random"] | {
                 "levels": [level | {"smallest": None, "largest": None} for level in fit["random"]["levels"]]
             }
-        return self._worded(fit) | own
+        return fit | own
 
     def of_variant(self, variant: Row) -> Results:
         if variant["name"] not in self._of_variants:

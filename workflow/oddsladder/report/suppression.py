@@ -15,7 +15,7 @@ def combined_levels(totals: Mapping[str, float], smallest: int) -> dict[str, str
         first = min(at, min((each for each in (at - 1, at + 1) if 0 <= each < len(sizes)), key=sizes.__getitem__))
         groups[first : first + 2] = [groups[first] + groups[first + 1]]
         sizes[first : first + 2] = [sizes[first] + sizes[first + 1]]
-    return {level: " or ".join(group) for group in groups for level in group}
+    return {level: " or ".join(group) if len(group) > 1 else level for group in groups for level in group}
 
 
 def hidden_cells(counts: Array, smallest: int) -> Array:

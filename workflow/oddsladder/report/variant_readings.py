@@ -6,9 +6,9 @@ from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.model_view import View
 from oddsladder.report.points import what_moves
+from oddsladder.report.readings import way_of
 from oddsladder.report.variant_view import Compared, Quantity, groups_of, measure_of, quantities_of
 from oddsladder.results.tables import ALL_TERMS, Row
-from oddsladder.results.verdicts import is_clear
 
 
 def variant_readings(main: View) -> list[str]:
@@ -57,12 +57,8 @@ def _sensitivity(main: Compared, variants: list[Compared], quantity: Quantity, a
     own = main.direction(quantity)
     by_way = {sign: [each for each in variants if each.direction(quantity) == sign] for sign in (1, -1, 0, None)}
     known = len(variants) - len(by_way[None])
-    every = (
-        "the sensitivity analysis"
-        if known == 1
-        else "both sensitivity analyses"
-        if known == 2
-        else f"all {known} sensitivity analyses"
+    every = {1: "the sensitivity analysis", 2: "both sensitivity analyses"}.get(
+        known, f"all {known} sensitivity analyses"
     )
     every += " with a comparable estimate" if by_way[None] or are_some else ""
     others = f"any {'comparable ' if are_some else ''}sensitivity analysis"
@@ -95,10 +91,11 @@ def _own_directions(opening: str, variants: list[Compared], quantity: Quantity) 
     for each in variants:
         shown = each.standing_for(quantity)
         rows, view = [row for row in each.own_rows(shown) if row["conf_low"] is not None], each.view
-        unsettled += [each] if rows and not any(map(is_clear, rows)) else []
-        for row in filter(is_clear, rows):
-            assert view is not None
-            way = "higher" if row["estimate"] > 0 else "lower"
+        if view is None:
+            continue
+        unsettled += [each] if rows and not view.clear(rows) else []
+        for row in view.clear(rows):
+            way = way_of(row)
             if shown.is_effect:
                 moved = what_moves(view, row["outcome"]).removeprefix("the ")
                 parts.append(
@@ -137,12 +134,12 @@ def _subgroups(main: View, by: str, variants: list[Compared], quantities: list[Q
         subject = f"the association with {main.label(term)} differs by {other}"
         if test is None:
             text = f"There is no test of whether {subject}."
-        elif test["p_value"] < 1 - main.fit["confidence"]:
+        elif main.rejects(test):
             text = f"T{subject[1:]} ({numbers.test_phrase(test)})."
         else:
             text = f"The data do not settle whether {subject} ({numbers.test_phrase(test)})."
         if test and test["subgroups"] < sum(each.view is not None for each in variants):
-            text += f" The test takes in {test['subgroups']} of the {len(variants)} subgroups."
+            text += f" The test takes in {numbers.count(test['subgroups'])} of the {len(variants)} subgroups."
         for quantity in mine[:3]:
             if (ends := _ends(variants, quantity)) and ends[0][1] is not ends[1][1]:
                 is_pair = sum(len(each.rows(quantity)) for each in variants) == 2

@@ -9,7 +9,7 @@ from oddsladder.report.points import contrast_of, scale_of, signed, told_outcome
 from oddsladder.report.readings import readable
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import UNCROSSED, Row
-from oddsladder.results.verdicts import caution_about, clearness, is_clear, main_choice
+from oddsladder.results.verdicts import caution_about, clear_among, clearness, main_choice
 
 _CLEAREST, _MOST_QUANTITIES = 3, 12
 
@@ -45,16 +45,13 @@ def quantities_of(view: View) -> list[Quantity]:
         else:
             places = {row["equation"]: view.equation_name(row["equation"]) or "Location" for row in rows}
             found += [
-                Quantity(term, level, each, False, f"{name} ({place[0].lower()}{place[1:]})", name, not level)
+                Quantity(term, level, each, False, f"{name} ({numbers.mid_sentence(place)})", name, not level)
                 for each, place in places.items()
             ]
     covered = {name for rows in columns for name in view.terms[rows[0]["term"]]["variables"]}
     for row in worded_effects(view):
-        if (
-            row["outcome"] == told_outcome(view)
-            and row["term"] not in covered
-            and (row["term"] in focus or not (focus or columns))
-        ):
+        is_wanted = row["term"] in focus or not (focus or columns)
+        if is_wanted and row["outcome"] == told_outcome(view) and row["term"] not in covered:
             name = contrast_of(view, row) if row["kind"] != "derivative" else view.results.label(row["term"])
             found.append(Quantity(row["term"], row["level"], "", True, name, name, row["kind"] == "derivative"))
     return found[:_MOST_QUANTITIES]
@@ -98,7 +95,7 @@ class Compared:
         """That it has no model to show."""
         assert self.variant is not None
         if refused := self.variant["refused"].get(self.main.listed):
-            return str(refused[0].upper() + refused[1:])
+            return numbers.sentence(refused)
         if self.main.listed not in self.variant["models"]:
             return "None of its models has a sound estimate."
         fit = self.main.results.of_variant(self.variant).fit(self.main.listed)
@@ -107,10 +104,8 @@ class Compared:
     def own_rows(self, quantity: Quantity) -> list[Row]:
         """Whatever it has on that contrast, in any equation. A parallel slope comes once."""
         view = self.view
-        if (
-            view is None
-            or len({each.terms.get(quantity.term, {}).get("reference") for each in (view, self.main)} - {None}) > 1
-        ):
+        references = {each.terms.get(quantity.term, {}).get("reference") for each in (view, self.main) if each}
+        if view is None or len(references - {None}) > 1:
             return []
         if quantity.is_effect:
             rows = [row for row in worded_effects(view) if row["outcome"] == told_outcome(view)]
@@ -164,8 +159,10 @@ class Compared:
 
     def direction(self, quantity: Quantity) -> int | None:
         """1 or -1 where it is clear, and nowhere clearly the opposite; 0 where it is not; None with no estimate."""
-        rows = [row for row in self.rows(self.standing_for(quantity)) if row["conf_low"] is not None]
-        signs = {1 if row["estimate"] > 0 else -1 for row in rows if is_clear(row)}
+        quantity = self.standing_for(quantity)
+        rows = [row for row in self.rows(quantity) if row["conf_low"] is not None]
+        clear = clear_among(self.own_rows(quantity), self.main.fit["confidence"])
+        signs = {1 if row["estimate"] > 0 else -1 for row in rows if row in clear}
         return (signs.pop() if len(signs) == 1 else 0) if rows else None
 
     def number(self, quantity: Quantity, row: Row) -> str:
@@ -175,22 +172,17 @@ class Compared:
     def interval(self, quantity: Quantity, row: Row) -> str:
         assert self.view is not None
         times, least = scale_of(self.view)
-        return (
-            numbers.interval(row, times=times, least=least)
-            if quantity.is_effect
-            else numbers.interval(row, self.view.as_ratio)
-        )
+        if quantity.is_effect:
+            return numbers.interval(row, times=times, least=least)
+        return numbers.interval(row, self.view.as_ratio)
 
 
 def _is_alike(view: View, main: View) -> bool:
     if not view.exists:
         return False
     same_split = not main.kind.is_two_level or view.fit["outcomes"][0] == main.fit["outcomes"][0]
-    same_kind = (
-        view.fit["form"]["likelihood"] == main.fit["form"]["likelihood"]
-        and view.kind.is_two_level == main.kind.is_two_level
-    )
-    return same_split and same_kind and all(view.fit[key] == main.fit[key] for key in ("outcome", "base"))
+    kinds = {(each.fit["form"]["likelihood"], each.kind.is_two_level) for each in (view, main)}
+    return same_split and len(kinds) == 1 and all(view.fit[key] == main.fit[key] for key in ("outcome", "base"))
 
 
 def measure_of(view: View, quantity: Quantity) -> str:

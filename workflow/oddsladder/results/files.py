@@ -7,7 +7,8 @@ import io
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +28,20 @@ def partial_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.getpid()}{_PARTIAL}")
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Where to write. It takes the file's place only if nothing goes wrong."""
     partial = partial_path(path)
     try:
-        partial.write_bytes(content)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with written_whole(path) as partial:
+        partial.write_bytes(content)
 
 
 def sha256(path: Path) -> str:

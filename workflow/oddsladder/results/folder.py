@@ -86,3 +86,7 @@ def grouped(rows: Iterable[Row], *keys: str) -> dict[Any, list[Row]]:
 def files_read(manifest: Row) -> list[dict[str, str]]:
     """Every file that a manifest records as read."""
     return list(manifest.get("files") or (manifest[role] for role in ("data", "catalog") if role in manifest))
+
+
+def outcome_in(manifest: Row) -> str:
+    return manifest.get("resolved", {}).get("outcome") or manifest["analysis"]["outcome"]

@@ -1,6 +1,6 @@
 """Why a fit is not plainly sound: a code and its facts, which are put into words last."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,6 +49,15 @@ _WORDS = {
     ),
 }
 SEPARATED = ("empty_cell", "separation")
+REFUSED = "refused"  # as the code of words that are a refusal's
+# Each of these says that a count is zero.
+NO_ROWS, NONE_COMPLETE = "No row has this combination of levels.", "No row is complete."
+SINGLE_VALUE = "It has a single value in the sample."
+_TOO_FEW = "Too few rows bear on it; the details are withheld."
+_WITHOUT_COUNTS = dict.fromkeys((*SEPARATED, "unseen"), _TOO_FEW) | {
+    REFUSED: "It cannot be fitted to those rows; the details are withheld.",
+    "crossing": f"The lines cross: some rows get a negative probability for some level. {_WORDS['crossing'][1]}",
+}
 
 
 @dataclass(frozen=True)
@@ -60,11 +69,8 @@ class Reason:
         facts = {key: listing(value) if isinstance(value, list) else value for key, value in self.facts.items()}
         if self.code in SEPARATED:
             equations = facts["equations"] and f" in the equation for {facts['equations']}"
-            facts |= {
-                "cells": "; ".join(self.facts["cells"]),
-                "terms": " with ".join(self.facts["terms"]),
-                "where": equations,
-            }
+            cells, terms = "; ".join(self.facts["cells"]), " with ".join(self.facts["terms"])
+            facts |= {"cells": cells, "terms": terms, "where": equations}
         return [template.format(**facts) for template in (_WORDS | spec.kind.reasons)[self.code]]
 
     def cause(self, spec: ModelSpec) -> str:
@@ -86,6 +92,19 @@ class Reason:
 
 def causes(reasons: Iterable[Reason], spec: ModelSpec) -> str:
     return " ".join(reason.cause(spec) for reason in reasons)
+
+
+def as_cells(opening: str, reasons: Sequence[Reason], spec: ModelSpec) -> dict[str, str]:
+    """For a table's row. The codes say what kind of facts the words hold."""
+    codes = " ".join(reason.code for reason in reasons)
+    return {"reason": f"{opening} {causes(reasons, spec)}".strip(), "reason_code": codes}
+
+
+def without_counts(words: str, codes: Iterable[str]) -> str:
+    """What may be said where small counts are hidden."""
+    if words in (NO_ROWS, NONE_COMPLETE, SINGLE_VALUE):
+        return _TOO_FEW
+    return next((_WITHOUT_COUNTS[code] for code in codes if code in _WITHOUT_COUNTS), words)
 
 
 def in_words(reasons: Iterable[Reason], spec: ModelSpec) -> str:

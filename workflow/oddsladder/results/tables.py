@@ -37,14 +37,9 @@ _TERM = name("term") | text("level")
 _TEST = number("statistic", "df", "df2", "p_value") | text("reason")
 _INTERVAL = number("estimate", "std_error", "conf_low", "conf_high")
 _INFERENCE = number("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
-_SUMMARY = (
-    name("variable")
-    | text("level")
-    | name("group")
-    | count("count")
-    | number("percent", "mean", "sd")
-    | count("missing")
-)
+_GROUP = name("variable") | text("level") | name("group")
+_SUMMARY = _GROUP | count("count") | number("percent", "mean", "sd") | count("missing")
+_SLOPE = text("equation") | _TERM | _INFERENCE
 _RANDOM = name("group", "term", "with") | _INTERVAL | text("level", "equation", "with_level", "with_equation")
 _CODES = text("variable", "variable_label", "type", "entry", "code", "label") | count("count", "count_in_sample")
 _RECODED = text("role", "name", "value", "is_missing") | number("minimum", "maximum")
@@ -60,16 +55,9 @@ _CHOICE = text("lowest_aic", "runner_up", "adjustment", "leads")
 
 # A model has the tables of a fit, of its predictions and of any random part, and those that its family names.
 _OF_EVERY_MODEL = {
-    "coefficients": text("equation")
-    | _TERM
-    | _INFERENCE
-    | text("slope")
-    | number("df")
-    | _RATIO
-    | _SEARCHED
-    | number("missing_information"),
-    "complete_cases": text("equation") | _TERM | _INFERENCE | count("n") | text("reason"),
-    "focus": text("equation") | _TERM | _INFERENCE,
+    "coefficients": _SLOPE | text("slope") | number("df") | _RATIO | _SEARCHED | number("missing_information"),
+    "complete_cases": _SLOPE | count("n") | text("reason", "reason_code"),
+    "focus": _SLOPE,
     "effects": _EFFECTS,
     "effects_by": _EFFECTS | name("by") | text("by_level", "by_kind"),
     "effect_tests": _TERM | name("by") | text("outcome") | _TEST | text("alternative", "groups"),
@@ -115,8 +103,8 @@ TABLES = {
     **_OF_EVERY_MODEL,
     **CHECKS,
     **_OF_THE_RANDOM_PART,
-    "parallel_lines": text("test") | _TERM | _TEST | text("reference", "caution"),
-    "selection": text("step") | _TERM | number("p_value") | text("decision") | _TEST,
+    "parallel_lines": text("test") | _TERM | _TEST | text("reference", "caution", "reason_code"),
+    "selection": text("step") | _TERM | number("p_value") | text("decision") | _TEST | text("reason_code"),
     "stability": _TERM | _SHARE_FREED | number("replicates"),
     "bootstrap": number("replicate") | _TERM,
     "models": number("set") | _FIT | text("caution", "reason"),
@@ -128,20 +116,26 @@ TABLES = {
     "lr_tests": text("smaller", "larger") | _TEST | text("reference", "caution"),
     "recommendation": number("set") | text("model", "basis", "ordered", "lowest_bic") | _CHOICE,
 }
+# Those that a folder of format 1 may lack.
 ADDED_COLUMNS = {
     "role",
     "missing_information",
     "alpha",
     "unmatched",
     "df",
+    "reason_code",
     *_RATIO,
     *_SEARCHED,
     *_CHOICE,
-}  # which a folder of format 1 may lack
+}
 
 
 def model_tables(spec: ModelSpec) -> list[str]:
     return [*_OF_EVERY_MODEL, "term_tests", *spec.kind.tables(spec), *(_OF_THE_RANDOM_PART if spec.random else ())]
+
+
+def declared_part(kind: str, row: Row) -> Row:
+    return {key: cell for key, cell in row.items() if key in TABLES[kind]}
 
 
 def as_columns(kind: str, table: Table) -> dict[str, Iterable[Any]]:

@@ -6,7 +6,7 @@ from oddsladder.results.tables import Row
 
 BOOTSTRAP, MIXTURE = "parametric bootstrap", "chi-square mixture"  # as a test's `reference`
 RAO_SCOTT = "Rao-Scott F"
-SIGNIFICANCE = 0.05
+SIGNIFICANCE, FEW_EQUATIONS = 0.05, 4
 TESTS = ("score", "brant", "wald", "lr")
 
 
@@ -22,6 +22,11 @@ def caution_about(fit: Row) -> str:
     return "The search that chose it rested on a fit whose lines cross." if fit.get("search_unreliable") else ""
 
 
+def held_parallel(form: Row) -> Row:
+    """The form of the same model with no slope freed."""
+    return form | {"parts": [part for part in form["parts"] if not part.startswith("free")]}
+
+
 def clearness(rows: list[Row]) -> float:
     """How many standard errors from zero the furthest of a column's slopes lies."""
     return float(max(abs(row["statistic"] or 0) for row in rows))
@@ -30,6 +35,16 @@ def clearness(rows: list[Row]) -> float:
 def is_clear(row: Row) -> bool:
     """Whether the interval leaves out zero."""
     return row.get("conf_low") is not None and (row["conf_low"] > 0 or row["conf_high"] < 0)
+
+
+def clear_among(rows: list[Row], confidence: float) -> list[Row]:
+    """Of one column's estimates. Of many, some look clear by chance, so Benjamini and Hochberg's rule decides."""
+    clear = [row for row in rows if is_clear(row)]
+    if len(rows) <= FEW_EQUATIONS:
+        return clear
+    ranked = sorted(row["p_value"] for row in rows if row["p_value"] is not None)
+    passing = [p_value for rank, p_value in enumerate(ranked, 1) if p_value * len(ranked) < rank * (1 - confidence)]
+    return [row for row in clear if passing and (row["p_value"] or 0) <= passing[-1]]
 
 
 def allowing_for_search(row: Row) -> Row:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from oddsladder.core import limits
 from oddsladder.core.decoding import is_encoding
-from oddsladder.spec.fields import Section, Word, Words, as_many, key
+from oddsladder.spec.fields import Section, Word, Words, as_sections, key
 
 
 def _encoding(name: str) -> str:
@@ -21,10 +21,6 @@ def _encoding(name: str) -> str:
 
 def _as_keys(given: Any) -> Any:
     return {"path": given} if isinstance(given, str) else given
-
-
-def _as_files(given: Any) -> Any:
-    return (given,) if isinstance(given, dict) else as_many(given)
 
 
 def _as_parts(given: Any) -> Any:
@@ -80,7 +76,7 @@ class Long(Section):
 
 
 class Part(MergedFile):
-    merge: Annotated[tuple[Annotated[MergedFile, BeforeValidator(_as_keys)], ...], BeforeValidator(_as_files)] = key(
+    merge: Annotated[tuple[Annotated[MergedFile, BeforeValidator(_as_keys)], ...], BeforeValidator(as_sections)] = key(
         "Files whose columns are added to these rows. Each is a name, or a mapping with `path`.", ()
     )
     long: Long | None = key("Reshapes the rows, after any merge.")

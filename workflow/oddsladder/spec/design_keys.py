@@ -96,6 +96,10 @@ class DesignSpec(Section):
         replicates = self.replicates.columns if self.replicates else ()
         return [name for name in (self.weight, self.frequency, *self.population, *replicates) if name]
 
+    @property
+    def every_column(self) -> list[str]:
+        return list(dict.fromkeys([*self.columns, *self.quantities]))
+
     def within(self, column: str) -> Self:
         """For the rows that share a value of this column, which can no longer cluster them."""
         if self.cluster != column:

@@ -3,16 +3,14 @@
 import ast
 import re
 import warnings
+from collections.abc import Sequence
 from functools import cache
 
 from oddsladder.core import limits
 from oddsladder.core.errors import Refusal
 
-_ONE, _SEVERAL, _GROUPED = (
-    (1, 1, "one value"),
-    (2, 999, "two or more values"),
-    (1, 99, "one value, then any grouping columns"),
-)
+_ONE, _SEVERAL = (1, 1, "one value"), (2, 999, "two or more values")
+_GROUPED = (1, 99, "one value, then any grouping columns")
 # For each function: its fewest and most arguments, and what they are.
 FUNCTIONS = {
     **dict.fromkeys(("log", "exp", "sqrt", "abs", "floor", "missing"), _ONE),
@@ -27,6 +25,7 @@ COLUMN_FUNCTIONS = ("mean", "sd", "normal_score", "carry")
 FIRST_TRUE, SCORE = "_first_true", "_score"
 _OWN = dict.fromkeys((FIRST_TRUE, SCORE), (2, 9_999, "several values"))
 _STEPS = ("floor", "round", "missing", FIRST_TRUE, SCORE)
+_NAMING = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 _LONGEST_CHAIN = 20
 _OPERATORS = (
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.Mod, ast.FloorDiv, ast.USub, ast.UAdd),
@@ -156,13 +155,25 @@ def calls(tree: ast.expr) -> list[tuple[str, ast.Call]]:
 
 def names(tree: ast.expr) -> list[str]:
     """The columns that an expression reads."""
-    functions = {id(call.func) for _, call in calls(tree)}
-    found = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in functions)
+    return _names_besides(tree, [call.func for _, call in calls(tree)])
+
+
+def _names_besides(tree: ast.expr, skipped: Sequence[ast.AST]) -> list[str]:
+    places = set(map(id, skipped))
+    found = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in places)
     return list(dict.fromkeys(found))
+
+
+def names_in(*texts: str) -> list[str]:
+    return [name for text in texts for name in names(parse(text))]
 
 
 def grouping_names(tree: ast.expr) -> list[str]:
     return [name for _, call in calls(tree) for group in _groups(call) for name in names(group)]
+
+
+def uses_other_rows(tree: ast.expr) -> bool:
+    return any(name in COLUMN_FUNCTIONS for name, _ in calls(tree))
 
 
 def is_row_wise(tree: ast.expr) -> bool:
@@ -180,23 +191,14 @@ def smooth_names(tree: ast.expr) -> set[str]:
     """The columns that it has a derivative by, with its steps and its means held fixed."""
     fixed = [node for node in ast.walk(tree) if is_step(node) or function_of(node) in COLUMN_FUNCTIONS]
     fixed += [call.args[0] for name, call in calls(tree) if name == "if"]
-    inside = {id(inner) for node in fixed for inner in ast.walk(node)}
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in inside} & set(
-        names(tree)
-    )
+    inside = [inner for node in fixed for inner in ast.walk(node)]
+    return set(_names_besides(tree, inside)) & set(names(tree))
 
 
 def quantity_names(tree: ast.expr) -> list[str]:
     """The columns whose size counts: not those that only name a group, or are only tested for equality."""
-    naming = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
-    tests = [
-        node
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Compare) and all(isinstance(op, naming) for op in node.ops)
-    ]
+    comparisons = [node for node in ast.walk(tree) if isinstance(node, ast.Compare)]
+    tests = [each for each in comparisons if all(isinstance(op, _NAMING) for op in each.ops)]
     named = [side for test in tests for side in (test.left, *test.comparators)]
     named += [node for _, call in calls(tree) for node in (call.func, *_groups(call))]
-    skipped = set(map(id, named))
-    return list(
-        dict.fromkeys(node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in skipped)
-    )
+    return _names_besides(tree, named)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from oddsladder.core.text import spell
 from oddsladder.spec import expressions
 
+DEVICES = r"(?i)(con|prn|aux|nul|com\d|lpt\d)"  # names that Windows keeps for itself
 _CALL = re.compile(rf"\b({'|'.join(expressions.FUNCTIONS)}|spline)\(")
 
 
@@ -22,6 +23,10 @@ def as_many(value: Any) -> Any:
     if isinstance(value, str | int | float):
         return () if value == "" else (value,)
     return value if value is None or isinstance(value, dict) else tuple(value)
+
+
+def as_sections(value: Any) -> Any:
+    return (value,) if isinstance(value, dict) else as_many(value)
 
 
 def rejoined(value: Any) -> Any:
@@ -44,8 +49,7 @@ def _expression(text: str) -> str:
 
 
 def _folder_name(name: str) -> str:
-    reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)", name)
-    if reserved or len(name.encode()) > 120 or not re.fullmatch(r"\w([\w .+()-]*[\w)])?", name):
+    if re.fullmatch(DEVICES, name) or len(name.encode()) > 120 or not re.fullmatch(r"\w([\w .+()-]*[\w)])?", name):
         raise ValueError(
             f"'{name}' cannot name a folder. Use letters, digits, spaces, '_', '-' and '.', "
             "start and end with a letter or digit, and keep it under 120 bytes."
@@ -74,8 +78,5 @@ class Section(BaseModel):
         if not isinstance(given, dict):
             return {} if isinstance(given, str) and not given else given
         known = {field.alias or name for name, field in cls.model_fields.items()}
-        return {
-            name: value
-            for name, value in given.items()
-            if name not in known or not (value is None or (isinstance(value, str) and not value))
-        }
+        empty = {name for name, value in given.items() if value is None or (isinstance(value, str) and not value)}
+        return {name: value for name, value in given.items() if name not in known & empty}

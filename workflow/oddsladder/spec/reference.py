@@ -87,6 +87,14 @@ def _choices(annotation: Any) -> list[str]:
     return [choice for inner in get_args(annotation) for choice in _choices(inner)]
 
 
+def _default(name: str, field: Any) -> str:
+    if field.is_required():
+        return "required"
+    if isinstance(field.default, str | int | float) and name not in ("name", "path"):
+        return f"`{str(field.default).lower()}`"
+    return "all" if name == "exports" else ""
+
+
 def reference_page() -> str:
     lines = [
         "# Keys of the analysis file",
@@ -107,26 +115,9 @@ def reference_page() -> str:
                 meaning += f" Choose from {', '.join(f'`{choice}`' for choice in choices)}."
             if kind is ModelSpec and takers_of(name):
                 meaning += f" For {', '.join(takers_of(name))}."
-            is_shown = isinstance(field.default, str | int | float) and name not in ("name", "path")
-            default = (
-                "required"
-                if field.is_required()
-                else f"`{str(field.default).lower()}`"
-                if is_shown
-                else "all"
-                if name == "exports"
-                else ""
-            )
-            lines.append(f"| `{field.alias or name}` | {meaning} | {default} |")
-    lines += [
-        "",
-        "## Limits",
-        "",
-        "Past any of these, the run is refused before anything is fitted.",
-        "",
-        "| What | At most |",
-        "|---|---|",
-    ]
+            lines.append(f"| `{field.alias or name}` | {meaning} | {_default(name, field)} |")
+    lines += ["", "## Limits", "", "Past any of these, the run is refused before anything is fitted.", ""]
+    lines += ["| What | At most |", "|---|---|"]
     return "\n".join([*lines, *(f"| {what} | {most:,} |" for what, most in _LIMITS.items())]) + "\n"
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from oddsladder.spec.fields import Section, Word, Words, as_many, key, rejoined
+from oddsladder.spec.fields import Section, Word, Words, as_many, as_sections, key, rejoined
 
 SECTIONS = (
     "summary",
@@ -80,15 +80,11 @@ class FigureSpec(Section):
         return own | ({"colour": words[word]} if (word := str(own.get("colour")).lower()) in words else {})
 
 
-def _as_tables(given: Any) -> Any:
-    return (given,) if isinstance(given, dict) else as_many(given)
-
-
 class ReportSpec(Section):
     """The report's own text and tables, what it may show, and its exports."""
 
     text: dict[Word, Word] = key(f"Your Markdown, by section ({', '.join(SECTIONS)}) or by a model's name.", {})
-    tables: Annotated[tuple[TableSpec, ...], BeforeValidator(_as_tables)] = key("Your own tables of models.", ())
+    tables: Annotated[tuple[TableSpec, ...], BeforeValidator(as_sections)] = key("Your own tables of models.", ())
     describe_by: Word | None = key("The variable whose levels are Table 1's columns. Default: the outcome.")
     smallest_cell: int | None = key(
         "No smaller count is shown, or can be worked out from totals. Models' estimates are not altered.", ge=2

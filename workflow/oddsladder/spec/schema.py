@@ -57,6 +57,11 @@ class VariableSpec(Section):
         return self.cuts is not None or self.quantiles is not None
 
     @property
+    def vouched(self) -> set[float]:
+        """The numbers that `recode` gives, which are meant as they stand."""
+        return {number for word in (self.recode or {}).values() if (number := as_number(word)) is not None}
+
+    @property
     def levels_need_spelling(self) -> bool:
         """Whether reading them as numbers would make two of the listed levels one, as with 010 and 10."""
         numbers = [as_number(word) for word in self.levels or ()]
@@ -170,8 +175,20 @@ class ModelSpec(Section):
         return self.kind.can_search and self.free in (None, "auto")
 
     @property
-    def is_profiled(self) -> bool:
-        return self.intervals == "profile" or self.prior == "firth"
+    def profiling_key(self) -> str:
+        """The one that asks for intervals from the likelihood, if any does."""
+        return "prior: firth" if self.prior == "firth" else "intervals: profile" if self.intervals == "profile" else ""
+
+    @property
+    def lacking(self) -> dict[str, str]:
+        """The keys that would have no meaning here, each with what it needs."""
+        needs = {
+            "`free: auto`": (self.searches, ["alpha", "select_by", "bootstrap"]),
+            "`zeros`": (self.zeros, ["zero_predictors"]),
+            "`random`": (self.random, ["points", "method"]),
+            "two groupings under `random`": (len(self.random) > 1, ["groups"]),
+        }
+        return {key: need for need, (is_met, keys) in needs.items() if not is_met for key in keys}
 
     @property
     def named_free(self) -> tuple[str, ...]:
@@ -183,18 +200,9 @@ class ModelSpec(Section):
         for name in sorted(given - set(KINDS[self.family].keys)):
             if takers := takers_of(name):
                 raise ValueError(f"`{name}` is not a key of family {self.family}; only of {', '.join(takers)}.")
-        needs = {
-            "alpha": (self.searches, "`free: auto`"),
-            "select_by": (self.searches, "`free: auto`"),
-            "bootstrap": (self.searches, "`free: auto`"),
-            "zero_predictors": (self.zeros, "`zeros`"),
-            "points": (self.random, "`random`"),
-            "method": (self.random, "`random`"),
-            "groups": (len(self.random) > 1, "two groupings under `random`"),
-        }
-        for name, (is_met, other) in needs.items():
-            if name in given and not is_met:
-                raise ValueError(f"`{name}` has no meaning without {other}.")
+        for name, need in self.lacking.items():
+            if name in given:
+                raise ValueError(f"`{name}` has no meaning without {need}.")
         if "case" in self.kind.keys and not self.case:
             raise ValueError(f"family {self.family} needs `case`; and for choices, not matched sets, `alternative`.")
         if self.is_matched and (others := given & {"random", "base", "case_predictors"}):
@@ -208,11 +216,11 @@ class ModelSpec(Section):
         for name in ("prior", "scale", "zeros"):
             if self.random and getattr(self, name):
                 raise ValueError(f"`{name}` cannot be combined with `random`.")
-        if self.random and (self.crossing == "prevent" or self.is_profiled):
+        if self.random and (self.crossing == "prevent" or self.profiling_key):
             raise ValueError("`crossing: prevent` and `intervals: profile` cannot be combined with `random`.")
         if self.prior == "firth" and not (self.kind.is_two_level and self.link == "logit"):
             raise ValueError("`prior: firth` is for a binary logit. Use `prior: cauchy` here.")
-        if self.is_profiled and self.crossing == "prevent":
+        if self.profiling_key and self.crossing == "prevent":
             raise ValueError("`intervals: profile` cannot be combined with `crossing: prevent`.")
         if self.prior and self.scale:
             raise ValueError("`prior` cannot be combined with `scale`, which changes the slopes' units.")

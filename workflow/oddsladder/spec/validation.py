@@ -87,5 +87,5 @@ def _explain(kind: type[BaseModel], detail: Any) -> str:
     if detail["type"] == "too_short":
         return "it is empty. Fill it in, or leave the key out."
     if detail["type"].endswith("_parsing") and detail["type"] != "bool_parsing":
-        return f"expected a plain {'whole ' * detail['type'].startswith('int')}number, but found {shown}."
+        return f"expected a plain {'whole ' if detail['type'].startswith('int') else ''}number, but found {shown}."
     return f"{detail['msg'][0].lower()}{detail['msg'][1:]}, but found {shown}."

@@ -7,6 +7,7 @@ from typing import Any
 
 from oddsladder.core.errors import Problems, Refusal
 from oddsladder.spec.design_keys import Impute
+from oddsladder.spec.fields import DEVICES
 from oddsladder.spec.schema import Analysis
 from oddsladder.spec.validation import validate
 
@@ -54,9 +55,8 @@ def _named_variant(analysis: Analysis, keys: Keys) -> Analysis:
     own = variant_of(analysis, keys)
     if own.other_outcomes:
         raise Refusal("a variant has one outcome.")
-    if (
-        analysis.impute.column and not own.impute.is_pooled and "data" not in keys
-    ):  # its complete cases are the original rows
+    # Its complete cases are the original rows.
+    if analysis.impute.column and not own.impute.is_pooled and "data" not in keys:
         own = own.model_copy(update={"impute": Impute(times=0, column=analysis.impute.column)})
     added = {"keep": tuple(dict.fromkeys(analysis.keep + own.keep)), "variables": analysis.variables | own.variables}
     return own.model_copy(update={key: value for key, value in added.items() if key in keys})
@@ -74,7 +74,7 @@ def with_outcome(analysis: Analysis, outcome: str) -> Analysis:
 def folder_for(label: str, taken: Collection[str]) -> str:
     """A name that every system takes for a folder, and that is not among the `taken` ones in any letter case."""
     stem = re.sub(r"[^\w .+()-]", "_", label.encode()[:100].decode(errors="ignore")).lstrip(" .(").rstrip(" .") or "_"
-    stem += "_" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem) else ""
+    stem += "_" if re.fullmatch(DEVICES, stem.partition(".")[0]) else ""
     used = {name.casefold() for name in taken}
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(name for name in names if name.casefold() not in used)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from oddsladder.core.arrays import Array, recode
+from oddsladder.core.arrays import Array, recode, tally
 from oddsladder.core.errors import Problems, Refusal, about
 from oddsladder.core.text import fold
 from oddsladder.data.assembly.keys import as_written, key_codes, key_text
@@ -37,14 +37,9 @@ class Merged(Table):
             with problems.gather("data: "):
                 read = table.get([*held, *keys], as_text) if held or keys else {}
                 if is_first:
-                    rows = self._rows[at] = _matching_rows(
-                        {
-                            name: (as_written(self.first, name, own[name]), as_written(table, name, read[name]))
-                            for name in keys
-                        },
-                        self.first,
-                        table,
-                    )
+                    ours = {name: as_written(self.first, name, own[name]) for name in keys}
+                    sides = {name: (ours[name], as_written(table, name, read[name])) for name in keys}
+                    rows = self._rows[at] = _matching_rows(sides, self.first, table)
                     merged = provenance.merged | {table.title: (rows + 1).astype(np.int32)}
                     provenance = replace(provenance, flow=[*provenance.flow, _step(rows, table)], merged=merged)
                 for name in held:
@@ -77,7 +72,7 @@ class Merged(Table):
 
 def _step(rows: Array, table: Table) -> dict[str, object]:
     step = f"merged with {table.title}"
-    if unused := table.size - np.count_nonzero(np.bincount(rows + 1)[1:]):
+    if unused := table.size - np.count_nonzero(tally(rows)):
         step += f", of whose {table.size:,} rows {unused:,} matched none"
     return {"step": step, "dropped": 0, "remaining": len(rows), "unmatched": int((rows < 0).sum())}
 

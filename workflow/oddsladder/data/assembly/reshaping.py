@@ -64,11 +64,9 @@ class Reshaped(Table):
                 }
                 with about("data.long: "):
                     whole = stacked(name, pieces, name in as_text)
-                is_shared = (
-                    len({piece.label for piece in pieces.values() if piece.label}) == 1
-                )  # else it names one visit
+                labels = {piece.label for piece in pieces.values() if piece.label}  # if several, each names one visit
                 rows = taken(whole, occasion * size + person)
-                columns[name] = replace(rows, label=whole.label if is_shared else "", missing=whole.missing)
+                columns[name] = replace(rows, label=whole.label if len(labels) == 1 else "", missing=whole.missing)
             else:
                 columns[name] = taken(read[name], person)
         return columns

@@ -10,14 +10,13 @@ import numpy as np
 from oddsladder.core.arrays import Array, distinct, recode
 from oddsladder.core.errors import Refusal, about, listing
 from oddsladder.core.text import as_number, fold, spell, yaml_word
-from oddsladder.data.coded_text import labelled_codes, lists_of_codes
+from oddsladder.data.coded_text import lists_of_codes
 from oddsladder.data.non_answers import is_non_answer
-from oddsladder.data.numbers import MISSING_AMONG_NUMBERS, iso_dates, parse_numbers
+from oddsladder.data.numbers import iso_dates
 from oddsladder.data.raw import Code, RawColumn, Tag
-from oddsladder.data.text_columns import text_counts, without_texts
+from oddsladder.data.text_columns import gaps_among_numbers, read_numbers, text_counts, without_texts
 
 Pieces = Mapping[str, RawColumn]  # by where each is from
-_MOST_CODES = 500
 
 
 def taken(raw: RawColumn, rows: Array, gap: str = "") -> RawColumn:
@@ -43,7 +42,7 @@ def settled(name: str, raw: RawColumn, as_text: bool = False) -> RawColumn:
         at: f"user-missing: {text}" for at, text in enumerate(raw.texts) if any(a <= text <= b for a, b in ranges)
     }
     declared |= {at: "empty" for at, text in enumerate(raw.texts) if not text.strip()}
-    raw = replace(without_texts(replace(raw, missing=raw.missing.copy()), declared), missing_ranges=())
+    raw = replace(without_texts(raw, declared), missing_ranges=())
     return raw if as_text or raw.labels or raw.serials else _in_plain_spelling(name, raw)
 
 
@@ -61,28 +60,21 @@ def _tagging_ranges(raw: RawColumn) -> RawColumn:
 
 
 def _in_plain_spelling(name: str, raw: RawColumn) -> RawColumn:
-    texts = [text.strip() for text in raw.texts or ()]
-    gaps = {at: f"text: {text}" for at, text in enumerate(texts) if MISSING_AMONG_NUMBERS.fullmatch(text)}
-    answers = [text for at, text in enumerate(texts) if at not in gaps]
+    answered = without_texts(raw, gaps_among_numbers(raw))
+    answers = [text.strip() for text in answered.texts or ()]
     if dates := iso_dates(name, answers):
-        return replace(without_texts(raw, gaps), texts=dates)
+        return replace(answered, texts=dates)
     is_named = all(text.isdigit() for text in answers) and (raw.is_typed or max(map(len, answers), default=0) > 15)
-    if (answers and is_named) or lists_of_codes(texts, text_counts(raw)):
+    if (answers and is_named) or lists_of_codes(answers, text_counts(answered)):
         return raw
-    numbers = np.array([raw.known_numbers.get(text) for text in texts], dtype=float)
-    unknown = np.flatnonzero(np.isnan(numbers))
-    numbers[unknown] = parse_numbers(name, [texts[at] for at in unknown], raw.decimal, raw.likely_decimal)
-    coded = labelled_codes(answers) if np.isnan(numbers).sum() > len(gaps) and len(answers) <= _MOST_CODES else {}
-    with_codes = np.array([(coded or {}).get(text, number) for text, number in zip(texts, numbers, strict=True)])
-    if np.isnan(with_codes).sum() > len(gaps):
-        # Its words are for cleaning to settle. Its numbers lose their file's notation, and digits alone have none.
-        plain = [
-            text if np.isnan(each) or text.isdigit() else spell(each) for text, each in zip(texts, numbers, strict=True)
-        ]
-        return replace(raw, texts=plain)
-    labels: dict[Code, str] = {code: text for text, code in (coded or {}).items()}
-    values = np.append(with_codes, np.nan)[raw.values]
-    return RawColumn(values, None, raw.label, labels, missing=without_texts(raw, gaps).missing)
+    numbers, coded = read_numbers(name, answers, raw, raw.decimal)
+    if not np.isnan(numbers).any():
+        labels: dict[Code, str] = {code: text for text, code in coded.items()}
+        return RawColumn(np.append(numbers, np.nan)[answered.values], None, raw.label, labels, missing=answered.missing)
+    # Its words are for cleaning to settle. Its numbers lose their file's notation, and digits alone have none.
+    found = [(text, each) for text, each in zip(answers, numbers, strict=True) if not np.isnan(each)]
+    plain = {text: spell(each) for text, each in found if not text.isdigit() and text not in coded}
+    return replace(raw, texts=[plain.get(text, text) for text in map(str.strip, raw.texts or ())])
 
 
 def stacked(name: str, pieces: Pieces, as_text: bool = False) -> RawColumn:
@@ -95,16 +87,12 @@ def stacked(name: str, pieces: Pieces, as_text: bool = False) -> RawColumn:
     tagged = {fold(tag.label): code for raw in own.values() for code, tag in raw.tags.items() if tag.label}
     own = {where: _as_codes(_with_tags(raw, tagged), labels) for where, raw in own.items()}
     parts = list(own.values())
-    tags = {
-        code: Tag(
-            tag.label,
-            np.concatenate(
-                [each.tags[code].rows if code in each.tags else np.zeros(len(each.values), bool) for each in parts]
-            ),
-        )
-        for part in reversed(parts)
-        for code, tag in part.tags.items()
-    }
+
+    def rows_with(code: str) -> Array:
+        own = [each.tags[code].rows if code in each.tags else np.zeros(len(each.values), bool) for each in parts]
+        return np.concatenate(own)
+
+    tags = {code: Tag(tag.label, rows_with(code)) for part in reversed(parts) for code, tag in part.tags.items()}
     whole = RawColumn(
         np.zeros(0),
         label=next((part.label for part in parts if part.label), ""),
@@ -151,18 +139,14 @@ def common_labels(name: str, pieces: Pieces) -> dict[Code, str]:
 
 def _with_tags(raw: RawColumn, tagged: dict[str, str]) -> RawColumn:
     """Text that spells the label of another file's missing code is that code."""
-    found = (
-        {at: tagged[fold(text)] for at, text in enumerate(raw.texts or ()) if fold(text) in tagged} if tagged else {}
-    )
+    found = {at: tagged[text] for at, text in enumerate(map(fold, raw.texts or ()) if tagged else ()) if text in tagged}
     if not found or raw.texts is None:
         return raw
     tags = {
         code: Tag(raw.texts[at], np.isin(raw.values, [each for each in found if found[each] == code]))
         for at, code in found.items()
     }
-    return replace(
-        without_texts(replace(raw, missing=Counter()), dict.fromkeys(found, "")), missing=raw.missing, tags=tags
-    )
+    return replace(without_texts(raw, dict.fromkeys(found, "")), missing=raw.missing, tags=tags)
 
 
 def _as_codes(raw: RawColumn, labels: dict[Code, str]) -> RawColumn:
@@ -178,11 +162,8 @@ def _as_codes(raw: RawColumn, labels: dict[Code, str]) -> RawColumn:
 
 def _check_kinds(name: str, pieces: Pieces) -> None:
     """Words from one file must not become further levels beside the bare codes of another."""
-    coded = [
-        where
-        for where, raw in pieces.items()
-        if raw.texts is None and not raw.labels and not np.isnan(raw.values).all()
-    ]
+    uncoded = {where: raw for where, raw in pieces.items() if raw.texts is None and not raw.labels}
+    coded = [where for where, raw in uncoded.items() if not np.isnan(raw.values).all()]
     for where, raw in pieces.items() if coded else ():
         words = [text for text in raw.texts or () if not is_non_answer(text)]
         if words and all(as_number(word) is None for word in words):

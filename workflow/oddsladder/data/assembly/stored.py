@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.parquet as parquet
 
 from oddsladder.core.markers import FILE, FILE_ROW, spelt
 from oddsladder.data.raw import Contents, Provenance, RawColumn, Tag
-from oddsladder.data.stored_sample import origin_columns, positions_in
+from oddsladder.data.stored_sample import origin_columns, positions_in, stored_fields
 from oddsladder.results.files import json_bytes, read_json
 from oddsladder.results.tables import Row
 
@@ -62,7 +62,7 @@ def save_assembled(assembled: Assembled, rows: Path, described: Path) -> None:
 def _description(raw: RawColumn) -> Row:
     """JSON has no infinity, so the ends of a range of numbers are written as text."""
     ranges = [[*map(str, each)] for each in raw.missing_ranges]
-    own = {field.name: getattr(raw, field.name) for field in fields(raw) if field.name != "values"}
+    own = stored_fields(raw, "values")
     tags = {tag: each.label for tag, each in raw.tags.items()}
     return own | {"labels": list(raw.labels.items()), "tags": tags, "missing_ranges": ranges}
 
@@ -82,9 +82,8 @@ def load_assembled(rows: Path, described: Path) -> Assembled:
         }
         columns[name] = RawColumn(**own | restored | {"tags": tags})
     merged = {file: table.column(_merged_column(file)).fill_null(0).to_numpy() for file in record["merged"]}
-    origin = (
-        positions_in(table.column(spelt(FILE)), record["files"]).astype(np.int16),
-        table.column(spelt(FILE_ROW)).to_numpy(),
+    file_of = positions_in(table.column(spelt(FILE)), record["files"]).astype(np.int16)
+    provenance = Provenance(
+        record["flow"], tuple(record["files"]), file_of, table.column(spelt(FILE_ROW)).to_numpy(), merged
     )
-    provenance = Provenance(record["flow"], tuple(record["files"]), *origin, merged)
     return Assembled(Contents(record["names"], record["aliases"]), columns, provenance)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from oddsladder.core.errors import Refusal
+from oddsladder.core.errors import Refusal, about
 from oddsladder.data.raw import Contents, RawColumn, Source
 from oddsladder.spec.data_keys import DataFile
 from oddsladder.spec.paths import DATA_SUFFIXES, DELIMITED, STATISTICAL, WORKBOOKS, locate
@@ -59,16 +59,14 @@ def open_source(options: DataFile, folder: Path, expected: Collection[str] = ())
 @contextmanager
 def _naming(file: str) -> Iterator[None]:
     try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(*(f"{file}: {problem}" for problem in refusal.problems)) from None
-    except MemoryError:
+        with about(f"{file}: "):
+            yield
+    except (Refusal, MemoryError):
         raise
     except Exception as error:  # every library has errors of its own for a damaged file
-        raise Refusal(
-            f"{file}: cannot be read ({str(error).strip().splitlines()[0] if str(error).strip() else 'no reason given'}"
-            "). Check that it is whole, and in the format that its name says."
-        ) from error
+        why = (str(error).strip() or "no reason given").splitlines()[0]
+        advice = "Check that it is whole, and in the format that its name says."
+        raise Refusal(f"{file}: cannot be read ({why}). {advice}") from error
 
 
 @dataclass(frozen=True)

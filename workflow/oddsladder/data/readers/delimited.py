@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -60,17 +60,11 @@ class DelimitedFile:
 
     def _check_quotes(self) -> None:
         """A quote that is never closed makes the rows after it part of one cell."""
-        reader = csv.reader(
-            io.StringIO(self.body.decode(), newline=""), delimiter=self.separator, skipinitialspace=True
-        )
-        for number, row in enumerate(reader, 1):
+        for number, row in enumerate(_reader(self.body.decode(), self.separator), 1):
             for cell in filter(lambda cell: "\n" in cell or "\r" in cell, row):
                 later = [line for line in cell.splitlines()[1:] if line.strip()]
-                rows = [
-                    line
-                    for line in later
-                    if line.count(self.separator) >= len(self.names) - 1 and re.search("[0-9]", line)
-                ]
+                wide = [line for line in later if line.count(self.separator) >= len(self.names) - 1]
+                rows = [line for line in wide if re.search("[0-9]", line)]
                 if len(rows) > len(later) / 2 or (len(later) > 50 and len(rows) > 10):
                     raise Refusal(
                         f"row {number} under the header opens a quote that it does not close, which would swallow the "
@@ -141,8 +135,7 @@ class DelimitedFile:
         """For typed and pasted files: short rows, padded fields, a header that repeats."""
         columns: list[list[str | None]] = [[] for _ in positions]
         width = len(self.names)
-        text = io.StringIO(self.body.decode(), newline="")
-        for number, row in enumerate(csv.reader(text, delimiter=self.separator, skipinitialspace=True), 1):
+        for number, row in enumerate(_reader(self.body.decode(), self.separator), 1):
             if not "".join(row).strip() or [*map(str.strip, row)] in self.header.own_rows:
                 continue
             if len(row) == 1 and width > 1 and row[0].startswith("#"):
@@ -150,8 +143,7 @@ class DelimitedFile:
             if filled(row[width:]):
                 raise Refusal(
                     f"row {number} under the header has {len(row)} fields, but the header has {width}. Put "
-                    "quotes around "
-                    f"text that holds {self.separator!r}, or set `separator` or `header_row`."
+                    f"quotes around text that holds {self.separator!r}, or set `separator` or `header_row`."
                 )
             for column, position in zip(columns, positions, strict=True):
                 column.append(row[position] or None if position < len(row) else None)
@@ -162,9 +154,8 @@ class DelimitedFile:
             return numbers
         encoded = pc.dictionary_encode(cells).combine_chunks()
         positions = compact(encoded.indices.fill_null(-1).to_numpy())
-        return RawColumn(
-            positions, encoded.dictionary.to_pylist(), decimal=self.decimal, likely_decimal=self.likely_decimal
-        )
+        texts = encoded.dictionary.to_pylist()
+        return RawColumn(positions, texts, decimal=self.decimal, likely_decimal=self.likely_decimal)
 
 
 def _file_decimal(separator: str, rows: list[list[str]]) -> str | None:
@@ -187,8 +178,12 @@ def _plain_numbers(cells: pa.ChunkedArray) -> RawColumn | None:
     return RawColumn(compact(numbers.astype(np.int64)) if is_whole else numbers, missing=+missing)
 
 
+def _reader(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+
 def _rows(text: str, separator: str, most: int) -> list[list[str]]:
-    return list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), most))
+    return list(islice(_reader(text, separator), most))
 
 
 def _fitness(head: str, separator: str, expected: Collection[str]) -> tuple[bool, int, float, int]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from oddsladder.core.arrays import Array, compact
+from oddsladder.core.arrays import compact
 from oddsladder.core.text import spell
 from oddsladder.data.levels import text_order, told_apart
 from oddsladder.data.raw import Code, Contents, RawColumn
@@ -24,9 +24,7 @@ def from_series(series: pd.Series) -> RawColumn:
     kind = types.infer_dtype(series) if series.dtype == object else ""
     if types.is_numeric_dtype(series.dtype) or kind in _NUMERIC_OBJECTS:
         is_long = types.is_integer_dtype(series.dtype) and series.dtype.itemsize == 8
-        if (is_long or kind in ("integer", "decimal")) and _loses_digits(
-            (series if isinstance(series.dtype, np.dtype) and is_long else series.dropna()).to_numpy()
-        ):
+        if (is_long or kind in ("integer", "decimal")) and _loses_digits(series):
             return from_series(series.astype("string"))
         if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
             return RawColumn(series.to_numpy())
@@ -36,8 +34,9 @@ def from_series(series: pd.Series) -> RawColumn:
     return RawColumn(compact(positions), texts, is_typed=not kind.startswith("mixed"))
 
 
-def _loses_digits(whole: Array) -> bool:
+def _loses_digits(series: pd.Series) -> bool:
     """Whether it holds identifiers too long for a float."""
+    whole = (series if series.dtype in (np.int64, np.uint64) else series.dropna()).to_numpy()
     return bool(len(whole) and max(int(whole.max()), -int(whole.min())) >= 2**53)
 
 
@@ -63,11 +62,8 @@ class Frame:
     def _series(self, position: int) -> pd.Series:
         """By its name where that finds it, which takes a third of the time."""
         columns = self.frame.columns
-        return (
-            self.frame[columns[position]]
-            if columns.is_unique and columns.nlevels == 1
-            else self.frame.iloc[:, position]
-        )
+        is_named = columns.is_unique and columns.nlevels == 1
+        return self.frame[columns[position]] if is_named else self.frame.iloc[:, position]
 
     def _column(self, name: str) -> RawColumn:
         raw = from_series(self._series(self.contents.names.index(name)))

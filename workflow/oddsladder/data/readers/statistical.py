@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from oddsladder.core.arrays import Array, distinct
+from oddsladder.core.arrays import distinct
 from oddsladder.core.decoding import decode, is_encoding, likely_encoding
-from oddsladder.core.errors import Refusal
+from oddsladder.core.errors import Refusal, about
 from oddsladder.data.raw import Code, Contents, RawColumn, Tag
 from oddsladder.data.readers import transport
 from oddsladder.data.readers.dates import Clock, clock_of
@@ -53,10 +53,8 @@ class StatisticalFile:
         self.contents = Contents([_or_as_stored(as_text, name) for name in meta.column_names])
 
     def _open(self, content: bytes | None, **more: Any) -> tuple[Any, Any]:
-        cells, meta = _READERS[self.suffix](
-            self.path if content is None else io.BytesIO(content), **self.options, **more
-        )
-        return cells, meta
+        source = self.path if content is None else io.BytesIO(content)
+        return _READERS[self.suffix](source, **self.options, **more)
 
     def _declared_encoding(self) -> str | None:
         """SPSS and SAS files name one, which pyreadstat reports only when it is left to apply it."""
@@ -88,10 +86,8 @@ class StatisticalFile:
         cells, meta = self._open(self.content, usecols=list(stored.values()))
         columns = {}
         for name, own in stored.items():
-            try:
+            with about(f"in '{name}', "):
                 columns[name] = self._decoded(self._column(own, cells.pop(own), meta))
-            except Refusal as refusal:
-                raise Refusal(f"in '{name}', {refusal}") from None
         return columns
 
     def _column(self, name: str, cells: Any, meta: Any) -> RawColumn:
@@ -105,15 +101,12 @@ class StatisticalFile:
         if self.content is not None and not is_text and np.isnan(raw.values).any():
             widths = self._open(self.content, metadataonly=True)[1].variable_storage_width
             tagged = transport.special_missing(self.content, widths, name, len(series))
+        own = {code: label for code, label in labels.items() if isinstance(code, str) == is_text}
         ranges = [(each["lo"], each["hi"]) for each in meta.missing_ranges.get(name, ())]
         raw = replace(
             raw,
             label=meta.column_names_to_labels.get(name) or "",
-            labels={
-                code if is_text else float(code): label
-                for code, label in labels.items()
-                if isinstance(code, str) == is_text and code == code
-            },
+            labels={code if is_text else float(code): label for code, label in own.items() if code == code},
             missing_ranges=tuple((-np.inf if lo != lo else lo, np.inf if hi != hi else hi) for lo, hi in ranges),
             tags={f".{tag}": Tag(labels.get(tag, ""), rows) for tag, rows in tagged.items()},
         )
@@ -153,7 +146,6 @@ def _or_as_stored(as_text: Callable[[str], str], name: str) -> str:
 
 
 def _as_dates(raw: RawColumn, clock: Clock) -> RawColumn:
-    found: Array
     found, positions = distinct(raw.values)
     spelt = {float(number): clock.spell(float(number)) for number in found}
     declared = [

@@ -1,6 +1,7 @@
 """What pyreadstat does not tell of a SAS transport file: its several data sets, and its special missing values."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,17 +18,13 @@ def _records(content: bytes, kind: bytes) -> list[int]:
 def data_sets(content: bytes) -> dict[str, bytes]:
     """Each as a file of its own. pyreadstat would read the second's header as rows of the first."""
     starts = _records(content, b"MEMB")
-    width = 32 if content[20:25] == b"LIBV8" else 8
-    named = (
-        {
-            content[start + 2 * _RECORD + 8 :][:width].decode("latin-1").strip(): content[: starts[0]]
-            + content[start:end]
-            for start, end in zip(starts, [*starts[1:], len(content)], strict=True)
-        }
-        if len(starts) > 1
-        else {}
-    )
-    return named or {"": content}
+    if len(starts) < 2:
+        return {"": content}
+    width, sets = 32 if content[20:25] == b"LIBV8" else 8, {}
+    for start, end in pairwise([*starts, len(content)]):
+        name = content[start + 2 * _RECORD + 8 :][:width].decode("latin-1").strip()
+        sets[name] = content[: starts[0]] + content[start:end]
+    return sets
 
 
 def special_missing(content: bytes, widths: dict[str, int], column: str, rows: int) -> dict[str, Array]:

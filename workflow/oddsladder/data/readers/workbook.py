@@ -38,10 +38,8 @@ class Workbook:
             book = CalamineWorkbook.from_filelike(stream)
             rows = _choose_sheet(book, partial(_cells, book, path.suffix.lower() != ".ods"), options.sheet, expected)
         self.header = header = read_header(_texts(rows[: rows_to_examine(options)]), options, expected)
-        body, own_rows = (
-            rows[header.first_data_row :],
-            rows[header.first_data_row - len(header.own_rows) : header.first_data_row],
-        )
+        first = header.first_data_row
+        body, own_rows = rows[first:], rows[first - len(header.own_rows) : first]
         kept = len(body) - footer_rows(_texts(body[-20:]), filled(header.names))
         self.contents = header.contents(sum(filled(row) > 0 for row in _texts(body[kept:])))
         self.rows = [row for row in body[:kept] if row not in own_rows and any(str(cell).strip() for cell in row)]

@@ -152,7 +152,7 @@ class AtMode:
         self.factor, self.modes, self.path = factor, modes, factor.crossing.path(modes)
 
     def integrate(self, loglik: Array) -> Array:
-        return np.asarray(loglik.sum() - sum((mode**2).sum() for mode in self.modes) / 2 + self.factor.log_root(0))
+        return loglik.sum() - sum((mode**2).sum() for mode in self.modes) / 2 + self.factor.log_root(0)
 
     def pull_back(self, by_path: Array) -> tuple[list[Array], Array]:
         return [-mode for mode in self.modes], self.factor.sensitivities()[-1]

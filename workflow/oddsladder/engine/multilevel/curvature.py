@@ -28,14 +28,13 @@ def information_by_formula(marginal: Marginal, theta: Array) -> Array | None:
         return None
 
     def half_of(batch: Batch) -> Array:
-        with np.errstate(all="ignore"):
-            bases, root, mode = batch.at_mode(theta)
-            if mode is None:
-                return np.full((model.size, model.size), np.nan)
-            if is_laplace:
-                return _laplace(batch, mode, root.item())
-            assert isinstance(mode.factor, Elimination)
-            return _louis(batch, Nodes(mode.factor, batch.modes, marginal.points), bases, root)
+        bases, root, mode = batch.at_mode(theta)
+        if mode is None:
+            return np.full((model.size, model.size), np.nan)
+        if is_laplace:
+            return _laplace(batch, mode, root.item())
+        assert isinstance(mode.factor, Elimination)
+        return _louis(batch, Nodes(mode.factor, batch.modes, marginal.points), bases, root)
 
     half = np.sum(threads.ordered_map(half_of, marginal.batches), axis=0)
     return half + half.T if np.isfinite(half).all() else None

@@ -76,12 +76,8 @@ class Integrator:
         marginal, is_settled = None, points is not None
         for count in counts:
             finer = Marginal(model, count)
-            if (
-                found
-                and marginal
-                and marginal.points >= ladder[0]
-                and _changes_nothing(found, finer.evaluate(found.theta))
-            ):
+            is_on_ladder = marginal and marginal.points >= ladder[0]
+            if found and is_on_ladder and _changes_nothing(found, finer.evaluate(found.theta)):
                 is_settled = True
                 break
             marginal, known = finer, found.information if found else None
@@ -127,11 +123,10 @@ class Integrator:
     def solution(self, found: Maximum, is_vanished: Array) -> Solution:
         model, columns = self.model, self.structure.entries[1]
         is_held, reasons = np.append(np.zeros(model.fixed_size, dtype=bool), is_vanished), []
-        for level, span in zip(self.structure.levels, self.structure.spans, strict=True):
+        for level, span in self.structure.placed:
             if is_vanished[(columns >= span.start) & (columns < span.stop)].any():
-                reasons.append(
-                    Reason("zero_variance" if len(level.effects) == 1 else "singular_effects", {"group": level.name})
-                )
+                code = "zero_variance" if len(level.effects) == 1 else "singular_effects"
+                reasons.append(Reason(code, {"group": level.name}))
         # A differenced information cannot show that a direction is flat, so a logarithm this low is taken to.
         for equation, reason in model.family.limits_reached(model, found.theta, found.theta < -9).items():
             is_held[model.slots[equation, 0]] = True
@@ -186,7 +181,7 @@ def _foretold(marginal: Marginal, theta: Array, information: Array) -> Array:
     step[free] = np.linalg.solve(lower.T, np.full(len(lower), _TRIAL_STEP))
     before, after = (marginal.gradient_aside(theta + sign * step) for sign in (-1, 1))
     miss = np.linalg.solve(lower, ((before - after) / 2 - information @ step)[free])
-    return np.asarray(np.abs(miss) < _TRIAL_STEP * _FORMULA_ERROR)
+    return np.abs(miss) < _TRIAL_STEP * _FORMULA_ERROR
 
 
 def _first_guess(marginal: Marginal, theta: Array) -> Array | None:
@@ -198,7 +193,7 @@ def _first_guess(marginal: Marginal, theta: Array) -> Array | None:
         return None
     scores = marginal.group_scores(theta)
     scores -= scores.mean(axis=1, keepdims=True)
-    return np.asarray(scores @ scores.T)
+    return scores @ scores.T
 
 
 def climb(

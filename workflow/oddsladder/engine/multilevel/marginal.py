@@ -4,12 +4,12 @@ The gradient follows the nodes as they move with the parameters, so it is exact 
 groups are independent, and are taken in batches that bound the memory used.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oddsladder.core import threads
-from oddsladder.core.arrays import Array, totals_by
+from oddsladder.core.arrays import Array, members, totals_by
 from oddsladder.engine.family import Derivatives, Direction, along, direction
 from oddsladder.engine.likelihood import Piece, pieces
 from oddsladder.engine.model import Model
@@ -171,11 +171,8 @@ class Batch:
         gradient = np.zeros((model.size, hierarchy.counts[0]) if by_group else model.size)
         if mode is None:
             return -np.inf, gradient
-        nodes = (
-            Nodes(mode.factor, self.modes, points)
-            if isinstance(mode.factor, Elimination)
-            else AtMode(mode.factor, self.modes)
-        )
+        factor, modes = mode.factor, self.modes
+        nodes = Nodes(factor, modes, points) if isinstance(factor, Elimination) else AtMode(factor, modes)
         value, by_indices, by_effects = self._at_nodes(nodes, bases, root, mode if points == 1 else None)
         by_root = times(by_effects, flip(nodes.path))
 
@@ -215,11 +212,8 @@ class Batch:
     ) -> tuple[float, list[Array], Array]:
         """The integral, and its derivatives by the indices and by the effects with the nodes held still."""
         if only is not None:
-            return (
-                float(nodes.integrate(only.loglik).sum()),
-                [np.array(each.score)[:, 0] for each in only.found],
-                only.score,
-            )
+            by_indices = [np.array(each.score)[:, 0] for each in only.found]
+            return float(nodes.integrate(only.loglik).sum()), by_indices, only.score
         assert isinstance(nodes, Nodes)
         path = times(root, nodes.path)
         loglik, by_effects, scores = np.zeros(path.shape[1:]), np.zeros(path.shape), []
@@ -227,11 +221,8 @@ class Batch:
             found = part.piece.derivatives(part.indices(base, path))
             if not np.isfinite(found.loglik.sum()):  # a far node with no likelihood has no weight either
                 is_lost = ~np.isfinite(found.loglik)
-                found = Derivatives(
-                    np.where(is_lost, -1e100, found.loglik),
-                    [np.where(is_lost, 0, s) for s in found.score],
-                    found.information,
-                )
+                score = [np.where(is_lost, 0, each) for each in found.score]
+                found = replace(found, loglik=np.where(is_lost, -1e100, found.loglik), score=score)
             loglik += part.total(found.loglik)
             by_effects += part.effect_totals(found.score)
             scores.append(found.score)
@@ -251,15 +242,10 @@ class Marginal:
         size = max(1, min(_BATCH_ROWS, _BATCH_CELLS // points ** len(model.random.effects)))
         sizes = np.bincount(outermost)
         batch_of_row = np.unique((sizes.cumsum() - sizes) // size, return_inverse=True)[1][outermost]
-        order = np.argsort(batch_of_row, kind="stable")
-        self.batches = [Batch(model, each) for each in np.split(order, np.bincount(batch_of_row).cumsum()[:-1])]
+        self.batches = [Batch(model, each) for each in members(batch_of_row)]
 
     def _each(self, theta: Array, by_group: bool) -> list[tuple[float, Array]]:
-        def evaluate(batch: Batch) -> tuple[float, Array]:
-            with np.errstate(all="ignore"):
-                return batch.evaluate(theta, self.points, by_group)
-
-        return threads.ordered_map(evaluate, self.batches)
+        return threads.ordered_map(lambda batch: batch.evaluate(theta, self.points, by_group), self.batches)
 
     def evaluate(self, theta: Array) -> Point:
         values, gradients = zip(*self._each(theta, False), strict=True)
@@ -280,8 +266,7 @@ class Marginal:
         """For each batch, the modes of the standardised effects and their precision."""
         found = []
         for batch in self.batches:
-            with np.errstate(all="ignore"):
-                mode = batch.at_mode(theta)[2]
+            mode = batch.at_mode(theta)[2]
             assert mode is not None
             found.append((batch.modes, mode.factor))
         return found

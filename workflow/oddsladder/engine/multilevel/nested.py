@@ -18,7 +18,7 @@ def times(*matrices: Array) -> Array:
 
     def product(left: Array, right: Array) -> Array:
         if left.shape[1] == 1:
-            return np.asarray(np.atleast_3d(left) * np.atleast_3d(right))
+            return np.atleast_3d(left) * np.atleast_3d(right)
         return np.asarray(np.einsum("ij...,jk...->ik...", left, right))
 
     return reduce(product, matrices)

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsmr
 
 from oddsladder.core.arrays import Array, nested_codes, totals_by
-from oddsladder.core.errors import OfModel, Refusal
+from oddsladder.core.errors import ModelRefusal
 from oddsladder.core.significance import f_test
 from oddsladder.engine.collinearity import independent
 from oddsladder.engine.rows import Rows
@@ -16,12 +16,10 @@ _LEVEL = 0.01
 def check_not_crossed(rows: Rows, names: tuple[str, str], outer: Array, identifiers: Array) -> None:
     first, second = names
     if common_effect_p_value(rows, outer, identifiers) < _LEVEL:
-        raise Refusal(
-            OfModel(
-                f"random: the same value of '{second}' has a common effect across the groups of '{first}', so the two "
-                f"look crossed, and fitting them as nested would make standard errors too small. If they are nested, "
-                "set `groups: nested`; if not, `groups: crossed`."
-            )
+        raise ModelRefusal(
+            f"random: the same value of '{second}' has a common effect across the groups of '{first}', so the two "
+            f"look crossed, and fitting them as nested would make standard errors too small. If they are nested, "
+            "set `groups: nested`; if not, `groups: crossed`."
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddsladder.core import limits
 from oddsladder.core.arrays import Array, nested_codes
-from oddsladder.core.errors import OfModel, Refusal
+from oddsladder.core.errors import ModelRefusal
 from oddsladder.data.design import Design
 from oddsladder.data.sample import Sample
 from oddsladder.engine.collinearity import independent_columns
@@ -54,6 +54,10 @@ class RandomStructure:
         ends = np.cumsum([len(level.effects) for level in self.levels])
         return [slice(int(end) - len(level.effects), int(end)) for level, end in zip(self.levels, ends, strict=True)]
 
+    @property
+    def placed(self) -> list[tuple[Grouping, slice]]:
+        return list(zip(self.levels, self.spans, strict=True))
+
     @cached_property
     def entries(self) -> tuple[Array, Array]:
         """Where each parameter stands in the root."""
@@ -97,31 +101,26 @@ def make_structure(
     is_crossed = spec.groups == "crossed"
     for name in spec.random:
         if len(independent_columns(rows, columns[name])) < len(columns[name]):
-            raise Refusal(OfModel(f"random.{name}: a slope is constant, or collinear with the others. Leave it out."))
+            raise ModelRefusal(f"random.{name}: a slope is constant, or collinear with the others. Leave it out.")
         identifiers = nested_codes(sample.variables[name].values[positions])
         groups = identifiers if is_crossed else nested_codes(*(level.groups for level in levels[-1:]), identifiers)
         effects = tuple((channel, column) for channel in range(len(channels)) for column in columns[name])
         level = Grouping(name, groups, effects, bool(groups.max() > identifiers.max()))
         if level.shares_ids and spec.groups != "nested":
             check_not_crossed(rows, (levels[-1].name, name), levels[-1].groups, identifiers)
-        _check_groups(
-            level,
-            levels[-1] if levels and not is_crossed else None,
-            design.n if spec.kind.outcome == "numbers" else None,
-        )
+        outer = levels[-1] if levels and not is_crossed else None
+        _check_groups(level, outer, design.n if spec.kind.outcome == "numbers" else None)
         levels.append(level)
     structure = RandomStructure(tuple(levels), channels, labels, is_crossed)
     if is_crossed:
         _check_crossed(levels, design)
     dimensions = len(structure.effects)
     if dimensions > limits.RANDOM_EFFECTS:
-        raise Refusal(OfModel(f"random: {dimensions} effects for a row are past the limit of {limits.RANDOM_EFFECTS}."))
+        raise ModelRefusal(f"random: {dimensions} effects for a row are past the limit of {limits.RANDOM_EFFECTS}.")
     if (spec.points or 1) ** dimensions > limits.QUADRATURE_NODES:
-        raise Refusal(
-            OfModel(
-                f"points: {spec.points} points in {dimensions} dimensions are past the limit of "
-                f"{limits.QUADRATURE_NODES:,} nodes. Use fewer, or leave the key out."
-            )
+        raise ModelRefusal(
+            f"points: {spec.points} points in {dimensions} dimensions are past the limit of "
+            f"{limits.QUADRATURE_NODES:,} nodes. Use fewer, or leave the key out."
         )
     _check_design(design, rows, levels[0])
     return structure
@@ -129,46 +128,40 @@ def make_structure(
 
 def _check_groups(level: Grouping, outer: Grouping | None, observations: int | None) -> None:
     if outer is None and level.count < 2:
-        raise Refusal(OfModel(f"random: '{level.name}' has a single group, so it has no variance to estimate."))
+        raise ModelRefusal(f"random: '{level.name}' has a single group, so it has no variance to estimate.")
     if outer is not None and level.count == outer.count:
-        raise Refusal(
-            OfModel(
-                f"random: '{level.name}' does not divide the groups of '{outer.name}'. List the outermost one first."
-            )
+        raise ModelRefusal(
+            f"random: '{level.name}' does not divide the groups of '{outer.name}'. List the outermost one first."
         )
     if level.count == observations:
-        raise Refusal(
-            OfModel(f"random: every group of '{level.name}' has one row, so its variance is the residual's. Remove it.")
+        raise ModelRefusal(
+            f"random: every group of '{level.name}' has one row, so its variance is the residual's. Remove it."
         )
 
 
 def _check_crossed(levels: list[Grouping], design: Design) -> None:
     if design.spec.is_sandwich:
-        raise Refusal(
-            OfModel("design: crossed groups tie all rows together, so only `frequency` can be set with them.")
-        )
+        raise ModelRefusal("design: crossed groups tie all rows together, so only `frequency` can be set with them.")
     for first, second in combinations(levels, 2):
         if first.count == second.count == nested_codes(first.groups, second.groups).max() + 1:
-            raise Refusal(OfModel(f"random: '{first.name}' and '{second.name}' make the same groups. Keep one."))
+            raise ModelRefusal(f"random: '{first.name}' and '{second.name}' make the same groups. Keep one.")
     if (size := sum(sorted(level.count * len(level.effects) for level in levels)[:-1])) > limits.CROSSED_EFFECTS:
-        raise Refusal(
-            OfModel(
-                f"random: besides the largest grouping there are {size:,} crossed effects, past the limit of "
-                f"{limits.CROSSED_EFFECTS:,}."
-            )
+        raise ModelRefusal(
+            f"random: besides the largest grouping there are {size:,} crossed effects, past the limit of "
+            f"{limits.CROSSED_EFFECTS:,}."
         )
 
 
 def _check_design(design: Design, rows: Rows, outermost: Grouping) -> None:
     spec, remedy = design.spec, f"With `random`, `design` takes `frequency`, and `cluster: {outermost.name}`."
     if spec.is_survey:
-        raise Refusal(
-            OfModel(f"design: a multilevel model needs a sampling weight for each level, not one for the row. {remedy}")
+        raise ModelRefusal(
+            f"design: a multilevel model needs a sampling weight for each level, not one for the row. {remedy}"
         )
     if design.cluster is None:
         if spec.robust:
-            raise Refusal(
-                OfModel(f"design: `robust` treats rows as independent, which rows of one group are not. {remedy}")
+            raise ModelRefusal(
+                f"design: `robust` treats rows as independent, which rows of one group are not. {remedy}"
             )
     elif not design.clusters == outermost.count == nested_codes(outermost.groups, design.cluster[rows.order]).max() + 1:
-        raise Refusal(OfModel(f"design: the likelihood has scores only for the groups of '{outermost.name}'. {remedy}"))
+        raise ModelRefusal(f"design: the likelihood has scores only for the groups of '{outermost.name}'. {remedy}")

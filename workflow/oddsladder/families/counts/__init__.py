@@ -88,11 +88,8 @@ class Poisson(Count):
 
 
 class NegativeBinomial(Count):
-    name, distribution, moments = (
-        "negative_binomial",
-        "negative binomial",
-        "a count with mean m and variance m + alpha m²",
-    )
+    name, distribution = "negative_binomial", "negative binomial"
+    moments = "a count with mean m and variance m + alpha m²"
 
 
 POSITION, KINDS = 4, [Poisson(), NegativeBinomial()]

@@ -41,9 +41,6 @@ class Binary(Ordinal):
     def title(self, spec: "ModelSpec") -> str:
         return f"binary {spec.link}"
 
-    def source(self, spec: "ModelSpec") -> str:
-        return ""
-
     def formula(self, spec: "ModelSpec", subject: Subject, u: str) -> str:
         return f"P(Y is {subject.outcomes[-1]}) = F(a + xb{u}), with {_DISTRIBUTIONS[spec.link]}"
 
@@ -57,15 +54,13 @@ class Binary(Ordinal):
 
 class Ordered(Ordinal):
     name, keys, has_cuts = "ordered", (*_KEYS, "scale"), True
+    cited = "McCullagh 1980"
 
     def tables(self, spec: "ModelSpec") -> list[str]:
         return ["parallel_lines", *super().tables(spec)]
 
     def title(self, spec: "ModelSpec") -> str:
         return f"location-scale ordered {spec.link}" if spec.scale else f"ordered {spec.link}"
-
-    def source(self, spec: "ModelSpec") -> str:
-        return "McCullagh 1980"
 
     def formula(self, spec: "ModelSpec", subject: Subject, u: str) -> str:
         index = f"cut_j − xb{u and ' − u'}"
@@ -90,12 +85,10 @@ class Ordered(Ordinal):
 class Generalized(Ordinal):
     name, has_splits, frees_all, relaxes = "generalized", True, True, "ordered"
     keys: ClassVar[tuple[str, ...]] = (*_KEYS, "crossing")
+    cited = "Williams 2006"
 
     def title(self, spec: "ModelSpec") -> str:
         return f"generalized ordered {spec.link}"
-
-    def source(self, spec: "ModelSpec") -> str:
-        return "Williams 2006"
 
     def formula(self, spec: "ModelSpec", subject: Subject, u: str) -> str:
         slopes = "xb_j" if subject.has_free_slopes or self.frees_all else "xb"
@@ -107,15 +100,13 @@ class Generalized(Ordinal):
 
 class Partial(Generalized):
     name, keys, frees_all = "partial", (*_KEYS, "crossing", "free", "alpha", "select_by", "bootstrap"), False
+    cited = "Peterson and Harrell 1990"
 
     def tables(self, spec: "ModelSpec") -> list[str]:
         return ["selection", "stability", *super().tables(spec), "violation"]
 
     def title(self, spec: "ModelSpec") -> str:
         return "partial proportional odds" if spec.link == "logit" else f"partially parallel ordered {spec.link}"
-
-    def source(self, spec: "ModelSpec") -> str:
-        return "Peterson and Harrell 1990"
 
     def introduction(self, subject: Subject) -> str:
         own = f"one for each split of {subject.outcome}, {subject.order}"

@@ -86,9 +86,8 @@ class Cumulative(Family):
 
 def _logistic_interval(upper: Array, lower: Array) -> Derivatives:
     """F(a) - F(b) = F(a) F(-b) (1 - exp(b - a)), which loses no digits in either tail."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        below, above = np.exp(-upper), np.exp(lower)
-        odds = below * above
+    below, above = np.exp(-upper), np.exp(lower)
+    odds = below * above
     if odds.max(initial=0) < _WIDE_GAP and (below + above).max(initial=0) < _MODERATE_ODDS:
         # Nothing can overflow or cancel, so two exponentials and one log will do.
         high, low, gap = 1 / (1 + below), 1 / (1 + above), 1 - odds

@@ -21,9 +21,6 @@ class Linear(Kind):
     def title(self, spec: "ModelSpec") -> str:
         return "linear"
 
-    def source(self, spec: "ModelSpec") -> str:
-        return ""
-
     def ratio(self, spec: "ModelSpec", is_zero_one: bool = False) -> None:
         return None
 

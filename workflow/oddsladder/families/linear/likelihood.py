@@ -14,9 +14,6 @@ from oddsladder.results.reasons import Reason
 class Gaussian(Family):
     predicts, indices, name, integrator = "mean", 2, "linear", ExactIntegrator
 
-    def null_start(self, model: Model) -> Array:
-        return np.zeros(model.fixed_size)
-
     def exact_solution(self, model: Model) -> Solution:
         rows, columns = model.rows, list(model.equations[0].columns)
         assert rows.response is not None
@@ -28,10 +25,8 @@ class Gaussian(Family):
             residual = rows.response - slopes @ matrix
         spread = np.sqrt(np.average(residual**2, weights=rows.weights))
         if spread <= 1e-10 * rows.response.std():
-            return Solution(
-                "not_estimable",
-                (Reason("exact" if len(residual) > len(columns) else "few_rows", {"outcome": model.outcome.name}),),
-            )
+            code = "exact" if len(residual) > len(columns) else "few_rows"
+            return Solution("not_estimable", (Reason(code, {"outcome": model.outcome.name}),))
         theta = self.null_start(model)
         theta[model.slots[0, columns]], theta[model.slots[1, 0]] = slopes, np.log(spread)
         point = Likelihood(model).evaluate(theta)
@@ -54,10 +49,6 @@ class Gaussian(Family):
 
     def predict(self, eta: Array) -> tuple[Array, Array]:
         return eta[:1], np.ones_like(eta[:1])
-
-    @property
-    def slope_pattern(self) -> list[tuple[int, int]]:
-        return [(0, 0)]
 
 
 def build(plan: Blueprint) -> tuple[Family, list[Equation]]:

@@ -79,19 +79,12 @@ class LinearMixed:
         by_relative = by_root.sum(axis=-1)
         gradient = np.append(squares - self.degrees - relative @ by_relative, by_relative * self.unit / sigma)
         modes = [times(level, residual) for level in solved]
-        return Profile(
-            Point(float(value), gradient, None),
-            self.origin + slopes,
-            reduced[:-1, :-1] / sigma**2,
-            factor,
-            modes,
-            by_root,
-        )
+        point = Point(float(value), gradient, None)
+        return Profile(point, self.origin + slopes, reduced[:-1, :-1] / sigma**2, factor, modes, by_root)
 
     def evaluate(self, parameters: Array) -> Point:
         try:
-            with np.errstate(all="ignore"):
-                return self.profile(parameters).point
+            return self.profile(parameters).point
         except np.linalg.LinAlgError:
             return Point(-np.inf, np.zeros(len(parameters)), None)
 

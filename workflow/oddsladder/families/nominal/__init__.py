@@ -11,15 +11,13 @@ if TYPE_CHECKING:
 
 class Nominal(Kind):
     outcome = "nominal"
+    cited = "McFadden 1974"
 
     def tables(self, spec: "ModelSpec") -> list[str]:
         return ["classification", "shares", *([] if self.has_cases else ["contrasts", "merge_tests"]), "iia"]
 
     def title(self, spec: "ModelSpec") -> str:
         return f"{self.name} logit"
-
-    def source(self, spec: "ModelSpec") -> str:
-        return "McFadden 1974"
 
     def association(self, subject: Subject, equation: str, way: str) -> str:
         what = f"“{equation}” rather than “{subject.base}”" if equation else "an alternative being chosen"
@@ -73,9 +71,6 @@ class Matched(Kind):
 
     def title(self, spec: "ModelSpec") -> str:
         return "matched conditional logit"
-
-    def source(self, spec: "ModelSpec") -> str:
-        return ""
 
     def formula(self, spec: "ModelSpec", subject: Subject, u: str) -> str:
         given = "given how many of each set are"

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from oddsladder.core.arrays import Array, chunks, rows_per_chunk
-from oddsladder.core.errors import OfModel, Refusal
+from oddsladder.core.errors import ModelRefusal
 from oddsladder.engine.columns import named_columns
 from oddsladder.engine.family import Derivatives, Direction, Family, along, combine
 from oddsladder.engine.likelihood import Curvature, Likelihood, weighted_cross
@@ -50,10 +50,7 @@ class SoftmaxLikelihood(Likelihood):
 
     def _add_span(self, coefficients: Array, span: slice, gradient: Array, upper: Array | None) -> float:
         rows, blocks, loadings = self.rows, self.model.acting_on(self.model.family.active(0)), self.model.block_loadings
-        matrix, weights = (
-            rows.matrix[:, span],
-            np.ones(span.stop - span.start) if rows.weights is None else rows.weights[span],
-        )
+        matrix, weights = rows.matrix[:, span], rows.weights_of(span)
         eta = coefficients @ matrix + (0 if rows.offset is None else rows.offset[:, span])
         (shares, log_total), chosen = _shares(eta), (self._codes[span], np.arange(len(weights)))
         means, parts = loadings @ shares, [matrix[block.columns] for block in blocks]
@@ -147,7 +144,7 @@ def build(plan: Blueprint) -> tuple[Family, list[Equation]]:
     for term, words in spec.exclude.items():
         positions = [plan.outcome.position(word, "exclude") for word in words]
         if base in positions:
-            raise Refusal(OfModel(f"exclude: '{levels[base]}' is the base, and has no contrast of its own."))
+            raise ModelRefusal(f"exclude: '{levels[base]}' is the base, and has no contrast of its own.")
         excluded |= {
             (level, column) for level in positions for column in named_columns("exclude", [term], plan.columns)
         }

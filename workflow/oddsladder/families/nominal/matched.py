@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, chunks, nested_codes
+from oddsladder.core.arrays import Array, chunks, members, nested_codes
 from oddsladder.engine.family import Derivatives, Family
 from oddsladder.engine.likelihood import Curvature, Likelihood
 from oddsladder.engine.model import Model
@@ -41,7 +41,7 @@ class SetLikelihood(Likelihood):
         sets, codes = nested_codes(np.asarray(self.rows.response)), self.rows.codes
         order, sizes, cases = np.lexsort((-codes, sets)), np.bincount(sets), np.bincount(sets, codes).astype(int)
         starts, kinds, batches = sizes.cumsum() - sizes, nested_codes(sizes, cases), []
-        for own in np.split(np.argsort(kinds, kind="stable"), np.bincount(kinds).cumsum()[:-1]):
+        for own in members(kinds):
             size, count = int(sizes[own[0]]), int(cases[own[0]])
             most = max(1, _CELLS // ((count + 1) * self.model.size**2 + size))
             batches += [
@@ -87,9 +87,6 @@ class SetLikelihood(Likelihood):
 class MatchedSets(Family):
     predicts, indices, name, likelihood = "nothing", 1, "matched", SetLikelihood
 
-    def null_start(self, model: Model) -> Array:
-        return np.zeros(model.fixed_size)
-
     def residual_variance(self, model: Model, theta: Array) -> float:
         return np.pi**2 / 3
 
@@ -101,7 +98,3 @@ class MatchedSets(Family):
 
     def predict(self, eta: Array) -> tuple[Array, Array]:
         raise TypeError("the sets' constants are not estimated")
-
-    @property
-    def slope_pattern(self) -> list[tuple[int, int]]:
-        return []

@@ -12,9 +12,7 @@ if TYPE_CHECKING:
 class Stepwise(Ordinal):
     keys, has_splits = ("free", "prior", "intervals", "points"), True
     left_side: str
-
-    def source(self, spec: "ModelSpec") -> str:
-        return "Agresti 2010"
+    cited = "Agresti 2010"
 
     def formula(self, spec: "ModelSpec", subject: Subject, u: str) -> str:
         return f"{self.left_side} = a_j + {'xb_j' if subject.has_free_slopes else 'xb'}{u}"

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from oddsladder.core.arrays import Array, chunks, rows_per_chunk
+from oddsladder.core.arrays import Array, chunks, part_of, rows_per_chunk
 from oddsladder.core.cache import remembered
 from oddsladder.data.roles import is_scale
 from oddsladder.engine.model import Model
@@ -46,11 +46,9 @@ def count_share_rows(fitted: Estimate, first: Model) -> list[Row]:
     top = int(min(_MOST_COUNTS, max(usual, 2)))
     predicted = np.zeros(top + 1)
     for chunk in chunks(0, len(rows), rows_per_chunk(len(rows.matrix))):
-        matrix = rows.matrix[:, chunk]
-        for eta, share in predictor.indices_at_nodes(matrix, None if rows.offset is None else rows.offset[:, chunk]):
+        for eta, share in predictor.indices_at_nodes(rows.matrix[:, chunk], part_of(rows.offset, chunk)):
             for count in range(top + 1):
-                with np.errstate(all="ignore"):
-                    found = model.family.derivatives(eta, min(count, 2), np.array([float(count)]))
+                found = model.family.derivatives(eta, min(count, 2), np.array([float(count)]))
                 predicted[count] += share * (np.exp(found.loglik) @ weights[chunk])
     observed = np.bincount(np.minimum(rows.response, top + 1).astype(np.intp), weights, top + 2)
     labels = [*map(str, range(top + 1)), f"{top + 1} or more"]
@@ -101,10 +99,8 @@ def violation_rows(fitted: Estimate) -> list[Row]:
     weights = model.rows.every_weight / model.design.n
     mean: Array = np.zeros(len(model.labels))
     largest: Array = np.zeros(len(model.labels))
-    pairs = zip(
-        Predictor(fitted).over_sample(), Predictor(Estimate(parallel, solution, np.zeros(0))).over_sample(), strict=True
-    )
-    for (chunk, own), (_, other) in pairs:
+    held = Predictor(Estimate(parallel, solution, np.zeros(0)))
+    for (chunk, own), (_, other) in zip(Predictor(fitted).over_sample(), held.over_sample(), strict=True):
         gaps = np.abs(own - other)
         mean, largest = mean + gaps @ weights[chunk], np.maximum(largest, gaps.max(axis=1))
     return [

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from oddsladder.core.arrays import last_rows
 from oddsladder.core.errors import Refusal
 from oddsladder.core.markers import Marker
 from oddsladder.core.progress import counted
@@ -17,8 +18,8 @@ from oddsladder.engine.solve import solve
 from oddsladder.inference.coefficients import coefficient_rows
 from oddsladder.inference.variance.estimator import Estimate, working_tolerance
 from oddsladder.inference.variance.pooling import Fits, estimate, pooled
-from oddsladder.results.reasons import causes
-from oddsladder.results.tables import TABLES, Row
+from oddsladder.results.reasons import NONE_COMPLETE, REFUSED, as_cells
+from oddsladder.results.tables import Row, declared_part
 
 
 def crude_rows(fitted: Fits, confidence: float) -> list[Row]:
@@ -29,11 +30,10 @@ def crude_rows(fitted: Fits, confidence: float) -> list[Row]:
     for term, columns in counted(terms.items(), "crude fits"):
         if all(uses.count(name) == 1 for name in model.columns[columns[0]].term.variables):
             alone = [_alone(fit.model, [0, *columns]) for fit in fitted.fits]
-            if (
-                crude := pooled([Estimate.of(each, solve(each, tolerance=working_tolerance(each))) for each in alone])
-            ).solution.exists:
+            crude = pooled([Estimate.of(each, solve(each, tolerance=working_tolerance(each))) for each in alone])
+            if crude.solution.exists:
                 found = coefficient_rows(crude, confidence)
-                rows += [{key: row[key] for key in TABLES["crude"]} for row in found if row["term"] == term]
+                rows += [declared_part("crude", row) for row in found if row["term"] == term]
     return rows
 
 
@@ -48,7 +48,7 @@ def focus_rows(fitted: Fits, focus: tuple[str, ...], confidence: float) -> list[
         ]
         if is_own.any() and alone[0].size < model.size and (crude := estimate(alone)).solution.exists:
             found = [row for row in coefficient_rows(crude, confidence) if not isinstance(row["term"], Marker)]
-            rows += [{key: row[key] for key in TABLES["focus"]} for row in found]
+            rows += [declared_part("focus", row) for row in found]
     return rows
 
 
@@ -57,58 +57,40 @@ def complete_case_rows(imputed: Model, sample: Sample, confidence: float) -> lis
     if sample.holes is None or not sample.holes.has_originals:
         return []
     if not len(rows := complete_rows(sample)):
-        return [{"n": 0, "reason": "No row is complete."}]
+        return [{"n": 0, "reason": NONE_COMPLETE}]
     spec = imputed.spec.model_copy(update={"free": ()} if imputed.spec.searches else {})
-    knots = {
-        factor.text: list(factor.knots)
-        for column in imputed.columns
-        for factor in column.term.factors
-        if factor.splined
-    }
+    factors = [factor for column in imputed.columns for factor in column.term.factors]
+    knots = {factor.text: list(factor.knots) for factor in factors if factor.splined}
     try:
         model = build_model(replace(sample.take(rows), knots=knots), spec)
     except Refusal as refusal:
-        return [{"n": len(rows), "reason": " ".join(refusal.problems)}]
+        return [{"n": len(rows), "reason": " ".join(refusal.problems), "reason_code": REFUSED}]
     references = [
         {name: each.reference_among(each.occurring()) for name, each in own.encoder.variables.items() if each.levels}
         for own in (model, imputed)
     ]
     if model.levels != imputed.levels or references[0] != references[1]:
         return [{"n": len(rows), "reason": "The complete rows lack a reference level, or a level of the outcome."}]
-    free = {imputed.columns[column].written for column in imputed.free}
-    model = (
-        model.freeing([at for at in model.slopes if model.columns[at].written in free])
-        if imputed.spec.searches
-        else model
-    )
+    if imputed.spec.searches:
+        model = model.freeing_as(imputed)
     if not (fit := Estimate.of(model)).solution.exists:
-        return [{"n": len(rows), "reason": causes(fit.solution.reasons, spec)}]
-    keys = TABLES["complete_cases"]
-    return [
-        {key: row[key] for key in keys if key in row} | {"n": model.design.n}
-        for row in coefficient_rows(fit, confidence)
-    ]
+        return [{"n": len(rows), **as_cells("", fit.solution.reasons, spec)}]
+    return [declared_part("complete_cases", row) | {"n": model.design.n} for row in coefficient_rows(fit, confidence)]
 
 
 def _alone(model: Model, columns: list[int]) -> Model:
     old = model.encoder
-    encoder = Encoder(
-        tuple(old.columns[column] for column in columns),
-        old.variables,
-        old.centre[columns],
-        old.scale[columns],
-        old.reach[columns],
-    )
+    chosen = tuple(old.columns[column] for column in columns)
+    encoder = Encoder(chosen, old.variables, old.centre[columns], old.scale[columns], old.reach[columns])
     rows, variables = model.rows, [old.variables[name] for name in encoder.inputs]
     if len(variables) == 1 and (variables[0].levels or variables[0].is_zero_one) and not model.design.spec.is_sandwich:
         # Rows that are alike count as one, with a weight.
         cells = variables[0].values[rows.order].astype(np.intp) * len(model.labels) + rows.codes
         weights = np.bincount(cells, rows.weights)
-        example = np.empty(len(weights), dtype=np.intp)
-        example[cells] = np.arange(len(cells))
         occurring = np.flatnonzero(weights)
         order, segments = group_by_code(occurring % len(model.labels))
-        rows = replace(rows.take(example[occurring[order]], segments), weights=weights[occurring[order]].astype(float))
+        occurring = occurring[order]
+        rows = replace(rows.take(last_rows(cells)[occurring], segments), weights=weights[occurring].astype(float))
     rows = replace(rows, matrix=rows.matrix[columns])
     equations = tuple(replace(each, columns=tuple(range(len(columns)))) for each in model.equations)
     return replace(model, encoder=encoder, rows=rows, equations=equations, parallel=frozenset(range(1, len(columns))))

@@ -27,7 +27,7 @@ def _differences(model: Model, first: int, second: int, columns: list[int]) -> A
     for index in model.main:
         loading = model.equations[index].loading
         jacobian[np.arange(len(columns)), model.slots[index, columns]] += loading[second] - loading[first]
-    return np.asarray(jacobian[:, :-1] / model.encoder.scale[columns, None])
+    return jacobian[:, :-1] / model.encoder.scale[columns, None]
 
 
 def _linear(fitted: Estimator, jacobian: Array) -> Inferred:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -39,7 +40,7 @@ class RandomPart:
 
     def _covariance(self, theta: Array) -> Array:
         root = self.unscale @ self._root(theta)
-        return np.asarray(root @ root.T)
+        return root @ root.T
 
     def _names(self, effect: int, prefix: str = "") -> Row:
         channel, column = self.structure.effects[effect]
@@ -58,49 +59,42 @@ class RandomPart:
             gradient = [(quantity(fit.theta + step) - quantity(fit.theta - step)) / (2 * step.sum()) for step in steps]
             return Linearised(np.array([quantity(fit.theta)]), np.array([gradient]))
 
-        found, (there, slope, back) = self.fitted.quantity(linearised).on_scale(scale), scale
+        found = self.fitted.quantity(linearised).on_scale(scale)
         value, error = found.values[0], found.errors[0]
-        if not (error > 0 and abs(there(value * (1 + 1e-9))) < np.inf):
+        if not (error > 0 and abs(scale.there(value * (1 + 1e-9))) < np.inf):
             return {"estimate": value}
         critical = self.critical if len(self.fitted.fits) == 1 else found.margins(self.confidence)[0] / error
-        low, high = (back(there(value) + sign * critical * error * slope(value)) for sign in (-1, 1))
+        low, high = scale.interval(value, critical * error)
         return {"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}
 
-    def _pairs(self) -> list[tuple[str, int, int]]:
-        spans = zip(self.structure.levels, self.structure.spans, strict=True)
-        return [(level.name, *pair) for level, span in spans for pair in combinations(range(span.start, span.stop), 2)]
+    def _pair_rows(self, group: str, span: slice, of: Callable[[int, int, Array], float], scale: Scale) -> list[Row]:
+        return [
+            {"group": group, **self._names(a), **self._names(b, "with"), **self._numbers(partial(of, a, b), scale)}
+            for a, b in combinations(range(span.start, span.stop), 2)
+        ]
+
+    def _entry(self, first: int, second: int, theta: Array) -> float:
+        return self._covariance(theta)[first, second]
+
+    def _correlation(self, first: int, second: int, theta: Array) -> float:
+        matrix = self._covariance(theta)
+        return np.clip(matrix[first, second] / np.sqrt(matrix[first, first] * matrix[second, second]), -1, 1)
 
     def variance_rows(self) -> list[Row]:
-        def entry(first: int, second: int) -> Row:
-            return self._numbers(
-                lambda theta: self._covariance(theta)[first, second], LOG if first == second else PLAIN
-            )
-
         rows = []
-        for level, span in zip(self.structure.levels, self.structure.spans, strict=True):
-            rows += [{"group": level.name, **self._names(at), **entry(at, at)} for at in range(span.start, span.stop)]
-            rows += [
-                {"group": name, **self._names(a), **self._names(b, "with"), **entry(a, b)}
-                for name, a, b in self._pairs()
-                if name == level.name
-            ]
+        for level, span in self.structure.placed:
+            for at in range(span.start, span.stop):
+                rows.append(
+                    {"group": level.name, **self._names(at), **self._numbers(partial(self._entry, at, at), LOG)}
+                )
+            rows += self._pair_rows(level.name, span, self._entry, PLAIN)
         if self.model.family.predicts == "mean":
             rows.append({"group": RESIDUAL, "term": "", **self._numbers(self._residual, LOG)})
         return rows
 
     def correlation_rows(self) -> list[Row]:
-        def entry(first: int, second: int) -> Row:
-            def correlation(theta: Array) -> float:
-                matrix = self._covariance(theta)
-                return float(
-                    np.clip(matrix[first, second] / np.sqrt(matrix[first, first] * matrix[second, second]), -1, 1)
-                )
-
-            return self._numbers(correlation, FISHER)
-
-        return [
-            {"group": name, **self._names(a), **self._names(b, "with"), **entry(a, b)} for name, a, b in self._pairs()
-        ]
+        placed = self.structure.placed
+        return [row for level, span in placed for row in self._pair_rows(level.name, span, self._correlation, FISHER)]
 
     def _residual(self, theta: Array) -> float:
         return self.model.family.residual_variance(self.model, theta)
@@ -110,9 +104,8 @@ class RandomPart:
         structure, rows = self.structure, self.model.rows
         columns = sorted({column for _, column in structure.effects})
         at = [columns.index(column) for _, column in structure.effects]
-        moments = ((rows.matrix[columns] * rows.every_weight) @ rows.matrix[columns].T / self.model.design.n)[
-            np.ix_(at, at)
-        ]
+        moments = (rows.matrix[columns] * rows.every_weight) @ rows.matrix[columns].T / self.model.design.n
+        moments = moments[np.ix_(at, at)]
 
         def share(channel: int, levels: slice) -> Row:
             is_own = np.array([own == channel for own, _ in structure.effects])
@@ -138,23 +131,13 @@ class RandomPart:
         """The range that holds most groups' effects: around the fixed slope where there is one, else around zero."""
         spreads, rows = np.sqrt(np.diag(self._covariance(self.theta))), []
         slopes = dict(zip(shown_places(self.model), self.fitted.quantity(natural).values, strict=True))
-        for level, span in zip(self.structure.levels, self.structure.spans, strict=True):
+        for level, span in self.structure.placed:
             for at, (channel, column) in enumerate(level.effects, span.start):
                 place = (self.model.main[channel], column)
-                is_one_slope = (
-                    column and place in slopes and (column not in self.model.free or len(self.structure.channels) > 1)
-                )
-                centre = slopes[place] if is_one_slope else 0.0
-                margin = self.critical * spreads[at]
-                rows.append(
-                    {
-                        "group": level.name,
-                        **self._names(at),
-                        "centre": centre,
-                        "low": centre - margin,
-                        "high": centre + margin,
-                    }
-                )
+                is_one_slope = column not in self.model.free or len(self.structure.channels) > 1
+                centre, margin = slopes.get(place, 0.0) if column and is_one_slope else 0.0, self.critical * spreads[at]
+                ends = {"centre": centre, "low": centre - margin, "high": centre + margin}
+                rows.append({"group": level.name, **self._names(at), **ends})
         return rows
 
     def group_effect_rows(self) -> dict[str, Array]:
@@ -164,35 +147,24 @@ class RandomPart:
         covariances = [factor.covariances() for _, factor in batches]
         parts: list[dict[str, Array]] = []
         labels: list[str] = []
-        for position, (level, span) in enumerate(zip(self.structure.levels, self.structure.spans, strict=True)):
+        for position, (level, span) in enumerate(self.structure.placed):
             own = root[span, span]
             effects = times(own, np.concatenate([modes[position] for modes, _ in batches], axis=-1))[:, 0]
             spread = times(own, np.concatenate([each[position] for each in covariances], axis=-1), own.T)
             errors = np.sqrt(np.abs(np.diagonal(spread))).T
             first = np.unique(level.groups, return_index=True)[1]
-            rows = model.rows.order[first] if model.unit_rows is None else model.unit_rows[model.rows.order[first]]
-            variable = model.sample.variables[level.name]
-            outer = (
-                [labels[group] + " / " for group in self.structure.levels[position - 1].groups[first]]
-                if position and not self.structure.is_crossed
-                else [""] * level.count
-            )
-            labels = [
-                prefix + value_label(variable, value)
-                for prefix, value in zip(outer, variable.values[rows].tolist(), strict=True)
-            ]
+            variable, outer_labels = model.sample.variables[level.name], labels
+            values = variable.values[model.units_in_sample[model.rows.order[first]]]
+            labels = [value_label(variable, value) for value in values.tolist()]
+            if position and not self.structure.is_crossed:
+                outer = self.structure.levels[position - 1].groups[first]
+                labels = [f"{outer_labels[group]} / {label}" for group, label in zip(outer, labels, strict=True)]
             sizes = np.bincount(level.groups, model.rows.weights).round().astype(int)
             for at, (effect, error) in enumerate(zip(effects, errors, strict=True), span.start):
-                fixed = {
-                    key: np.array([value] * level.count, dtype=object)
-                    for key, value in ({"group": level.name} | self._names(at)).items()
-                }
-                numbers = {
-                    "estimate": effect,
-                    "std_error": error,
-                    "conf_low": effect - self.critical * error,
-                    "conf_high": effect + self.critical * error,
-                }
+                names, margin = {"group": level.name} | self._names(at), self.critical * error
+                fixed = {key: np.array([value] * level.count, dtype=object) for key, value in names.items()}
+                numbers = {"estimate": effect, "std_error": error}
+                numbers |= {"conf_low": effect - margin, "conf_high": effect + margin}
                 parts.append(fixed | {"id": np.array(labels, dtype=object), "rows": sizes} | numbers)
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 

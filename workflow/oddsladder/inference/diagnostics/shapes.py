@@ -27,11 +27,8 @@ def shape_rows(fitted: Estimator) -> list[Row]:
         by_factor.setdefault(factor.variable.name, []).append(factor)
     for name, equations in by_factor.items():
         variable = equations[0].variable
-        scale = [
-            at
-            for at, each in enumerate(variable.levels)
-            if at != variable.unknown_level and not is_non_answer(each.label)
-        ]
+        answers = [at for at, each in enumerate(variable.levels) if not is_non_answer(each.label)]
+        scale = [at for at in answers if at != variable.unknown_level]
         levels = [level for level in scale if all(level in each.rows for each in equations)]
         if variable.is_ordered and len(levels) > 2:
             scores = np.searchsorted(scale, levels) - np.searchsorted(scale, levels).mean()

@@ -43,4 +43,4 @@ def _joint_covariance(model: Model, family: SeparateSplits, theta: Array) -> Arr
         bread[np.ix_(slots[low], slots[low])] = inverse(meat[np.ix_(slots[low], slots[low])])
         for high in splits[low + 1 :]:
             meat[np.ix_(slots[high], slots[low])] = meat[np.ix_(slots[low], slots[high])].T
-    return np.asarray(bread @ meat @ bread)
+    return bread @ meat @ bread

@@ -13,7 +13,7 @@ from oddsladder.core.significance import Test
 from oddsladder.engine.model import Model
 from oddsladder.inference.variance.estimator import Estimate, Estimator, Inferred, Linearised
 from oddsladder.inference.variance.pooling import Fits, estimate
-from oddsladder.results.reasons import causes
+from oddsladder.results.reasons import as_cells
 from oddsladder.results.tables import Row
 
 Unit = tuple[int, ...]  # columns that are tested together
@@ -108,22 +108,21 @@ def units(model: Model, columns: list[int]) -> list[Unit]:
 
 def unit_names(model: Model, unit: Unit) -> Row:
     column = model.columns[unit[0]]
-    level = column.level if model.spec.select_by == "column" else ""
-    if column.is_spline and len(unit) > 1:  # it is one unit, at each level of any factor that it interacts with
-        level = ":".join(part for part in level.split(":") if part != "linear" and not part.startswith("curve "))
-    return {"term": column.name, "level": level}
+    # A spline is one unit, at each level of any factor that it interacts with.
+    level = column.curve_level if column.is_spline and len(unit) > 1 else column.level
+    return {"term": column.name, "level": level if model.spec.select_by == "column" else ""}
 
 
 def all_free(models: list[Model]) -> Fits:
     return estimate([model.freeing(model.slopes) for model in models])
 
 
-def fullest(fitted: Fit) -> tuple[Fit, dict[Unit, str]]:
+def fullest(fitted: Fit) -> tuple[Fit, dict[Unit, Row]]:
     """From the fit with every slope free to one that exists, and why the slopes that it holds cannot be freed."""
-    held: dict[Unit, str] = {}
+    held: dict[Unit, Row] = {}
     while not fitted.solution.exists and (free := units(fitted.model, fitted.model.free)):
         for unit in [unit for unit in free if set(unit) & set(fitted.solution.culprits)] or free:
-            held[unit] = f"It cannot be freed. {causes(fitted.solution.reasons, fitted.model.spec)}"
+            held[unit] = as_cells("It cannot be freed.", fitted.solution.reasons, fitted.model.spec)
         fitted = fitted.freeing([column for unit in free if unit not in held for column in unit])
     return fitted, held
 
@@ -131,9 +130,7 @@ def fullest(fitted: Fit) -> tuple[Fit, dict[Unit, str]]:
 def search(start: Fit) -> Search[Fit]:
     """`start` has every slope free."""
     model, (full, held) = start.model, fullest(start)
-    trace = [
-        {"step": 0, **unit_names(model, unit), "decision": "parallel", "reason": why} for unit, why in held.items()
-    ]
+    trace = [{"step": 0, **unit_names(model, unit), "decision": "parallel", **why} for unit, why in held.items()]
     path: list[dict[Unit, Test]] = []
     crossed = False
     for stage in descend(Refitted(full), model.spec.alpha):

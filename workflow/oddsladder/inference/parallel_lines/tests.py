@@ -16,7 +16,7 @@ from oddsladder.inference.parallel_lines.search import all_free, slope_differenc
 from oddsladder.inference.variance.estimator import Estimate, Inferred
 from oddsladder.inference.variance.pooling import Fits, pooled
 from oddsladder.inference.variance.reference import working_test
-from oddsladder.results.reasons import causes
+from oddsladder.results.reasons import as_cells
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import BOOTSTRAP, RAO_SCOTT, TESTS
 
@@ -109,23 +109,20 @@ def _score_rows(fitted: Fits, widened: list[score.Widened], groups: Groups, seed
     return rows
 
 
-def _no_estimate(what: str, solution: Solution, model: Model) -> Test:
-    return Test(reason=f"{what} no estimate. {causes(solution.reasons, model.spec)}")
+def _no_estimate(name: str, group: tuple[str, str], what: str, solution: Solution, model: Model) -> Row:
+    return _row(name, group, Test()) | as_cells(f"{what} no estimate.", solution.reasons, model.spec)
 
 
 def _wald_rows(name: str, groups: Groups, wider: Fits, modelled: list[Array]) -> list[Row]:
     if not wider.solution.exists:
         what = "A split's own binary fit has" if name == "brant" else "The generalized model has"
-        return [_row(name, (ALL, ""), _no_estimate(what, wider.solution, wider.model))]
+        return [_no_estimate(name, (ALL, ""), what, wider.solution, wider.model)]
     caution = _CROSSING if wider.solution.status == "crossing" else ""
     design, rows, plain = wider.model.design, [], np.mean(modelled, axis=0)
     for group, columns in groups.items():
         found, own = slope_differences(wider, columns), caution
-        if (
-            name == "wald"
-            and group[0] == ALL
-            and (design.spec.is_sandwich or design.n < _ROWS_EACH * len(found.values))
-        ):
+        is_liberal = design.spec.is_sandwich or design.n < _ROWS_EACH * len(found.values)
+        if name == "wald" and group[0] == ALL and is_liberal:
             own = own or _LIBERAL
         if score.needs_working_test(wider.model, columns):
             variance = Inferred(found.values, found.jacobian, plain, found.reference).covariance
@@ -145,9 +142,10 @@ def _lr_rows(fitted: Fits, full: Fits, at: score.Widened, groups: Groups) -> lis
     for group in counted([group for group in groups if not group[1]], "likelihood-ratio tests"):
         wider = fitted.model.freeing(groups[group])
         solution = full.solution if wider.free == full.model.free else _refit(fitted.fits[0], full.fits[0], at, wider)
-        test = _no_estimate("With these slopes free, the model has", solution, wider)
-        if solution.exists:
-            test = chi_square(2 * (solution.loglik - fitted.solution.loglik), wider.size - fitted.model.size)
+        if not solution.exists:
+            rows.append(_no_estimate("lr", group, "With these slopes free, the model has", solution, wider))
+            continue
+        test = chi_square(2 * (solution.loglik - fitted.solution.loglik), wider.size - fitted.model.size)
         rows.append(_row("lr", group, test, _CROSSING if solution.status == "crossing" else ""))
     return rows
 
@@ -161,9 +159,7 @@ def _refit(fitted: Estimate, full: Estimate, at: score.Widened, wider: Model) ->
             return solution
     if full.solution.exists:
         # The full fit's quadratic form says how far freeing these slopes moves the ordered estimates.
-        moved = nested_start(full.model, full.solution, wider)
-        starts.insert(
-            0, starts[0] + moved - wider.embedding(fitted.model) @ nested_start(full.model, full.solution, fitted.model)
-        )
+        freed, held = (nested_start(full.model, full.solution, each) for each in (wider, fitted.model))
+        starts.insert(0, starts[0] + freed - wider.embedding(fitted.model) @ held)
     # Only the log likelihood is wanted, and its error is of the order of the tolerance cubed.
     return solve(wider, starts, fitted.solution.points, tolerance=1e-3)

@@ -15,10 +15,8 @@ def smooth_parents(variable: Variable) -> set[str]:
     """Those that it has a derivative by. Bands and comparisons only jump."""
     if variable.derivation is None or variable.levels:
         return set()
-    return {
-        variable.derivation.parents[name]
-        for name in expressions.smooth_names(expressions.parse(variable.derivation.formula))
-    }
+    smooth = expressions.smooth_names(expressions.parse(variable.derivation.formula))
+    return {variable.derivation.parents[name] for name in smooth}
 
 
 def recompute(
@@ -37,10 +35,9 @@ def recompute(
 def followers(model: Model, name: str, is_small_step: bool) -> list[Variable]:
     """The model's inputs that move with `name`, parents first."""
     moving, found = {name}, []
-    for variable in model.sample.variables.values():
-        if variable.name in model.inputs and moving & set(
-            smooth_parents(variable) if is_small_step else parents(variable)
-        ):
+    for variable in [each for each in model.sample.variables.values() if each.name in model.inputs]:
+        own = smooth_parents(variable) if is_small_step else parents(variable)
+        if not moving.isdisjoint(own):
             moving.add(variable.name)
             found.append(variable)
     return found
@@ -55,12 +52,9 @@ def movers(model: Model) -> list[str]:
     variables = model.sample.variables
     used = {column for equation in model.equations for column in equation.columns}
     names = list(dict.fromkeys(name for column in sorted(used) for name in model.columns[column].term.variables))
-    numeric = [name for name in model.inputs if name in variables and not variables[name].levels]
-    reach = {
-        name: {each.name for each in followers(model, name, True)} & set(names)
-        for name in model.inputs
-        if name in variables
-    }
+    inputs = [name for name in model.inputs if name in variables]
+    numeric = [name for name in inputs if not variables[name].levels]
+    reach = {name: {each.name for each in followers(model, name, True)} & set(names) for name in inputs}
     leaders = list(names)
     for name in reversed(numeric):  # the nearest shared parent first
         if name not in leaders and len(reach[name]) > 1:

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from oddsladder.core import threads
-from oddsladder.core.arrays import Array, chunks
+from oddsladder.core.arrays import Array, chunks, part_of
 from oddsladder.core.progress import counted
 from oddsladder.data.evaluate import Shares, Value
 from oddsladder.data.variable import Variable
@@ -62,11 +62,8 @@ def _live_columns(model: Model, name: str, columns: list[int], target: int) -> l
     def is_live(position: int) -> bool:
         column = model.columns[position]
         picks = (pick for factor, pick in zip(column.term.factors, column.picks, strict=True) if factor.text == name)
-        return (
-            next(picks, None) in (None, target)
-            or bool(model.encoder.centre[position])
-            or column.alternative is not None
-        )
+        is_own = next(picks, None) in (None, target)
+        return is_own or bool(model.encoder.centre[position]) or column.alternative is not None
 
     return list(filter(is_live, columns))
 
@@ -119,7 +116,7 @@ def _totals(predictor: Predictor, moves: list[Move], over: Averaged, chunk: slic
     matrix, offset = predictor.encode(values, size)
     is_exposed = model.spec.exposure is not None  # and so a move may change the offset
     eta = predictor.indices(matrix, None if is_exposed else offset)
-    weights = None if over.weights is None else over.weights[chunk]
+    weights = part_of(over.weights, chunk)
     choices, totals = Choices(model, eta, matrix) if predictor.is_choice else None, []
     for move in moves:
         saved = matrix[move.columns]
@@ -213,11 +210,8 @@ def average_effects(
     others = iter(_moved_totals(predictor, [move for move, own in zip(moves, shifts, strict=True) if not own], over))
     values, jacobians = [np.zeros(0)], [np.zeros((0, model.size))]
     for move, own in zip(moves, shifts, strict=True):
-        total = (
-            [np.sum(each, axis=0)[None] for each in zip(*islice(shifted, len(own)), strict=True)]
-            if own
-            else next(others)
-        )
+        parts = zip(*islice(shifted, len(own)), strict=True)
+        total = [np.sum(each, axis=0)[None] for each in parts] if own else next(others)
         divisor = (over.size if over.weights is None else over.weights.sum()) * (2 * move.step or 1)
         for value, jacobian in zip(*total, strict=True):
             values.append(model.family.outcomes(value, 0.0) / divisor)

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from oddsladder.core.arrays import Array
+from oddsladder.core.arrays import Array, part_of
 from oddsladder.core.cache import remembered
 from oddsladder.core.significance import Test
 from oddsladder.core.text import spell
@@ -17,9 +17,9 @@ from oddsladder.inference.prediction.derived import alternatives_of, followers, 
 from oddsladder.inference.prediction.effects import Averaged, Move, average_effects, labelled_effects, moves_of
 from oddsladder.inference.prediction.predictor import kinds_of_prediction
 from oddsladder.inference.variance.estimator import Estimate, Estimator, Inferred, Linearised
+from oddsladder.results.reasons import NO_ROWS
 from oddsladder.results.tables import Row
 
-_NO_ROWS = "No row has this combination of levels."
 _NUMBERS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
 
 
@@ -32,13 +32,9 @@ def interacting(model: Model) -> list[tuple[str, str]]:
         [name for name in leaders if not moved[name].isdisjoint(own)] for own in (term.variables for term in terms)
     ]
     together = {pair for own in movers_of for pair in permutations(own, 2)}
-    return [
-        (name, by)
-        for name, by in sorted(together, key=lambda pair: [*map(leaders.index, pair)])
-        if name not in ancestors(by, variables)
-        and by not in ancestors(name, variables)
-        and alternatives_of(model, by) == [None]
-    ]
+    apart = [(a, b) for a, b in together if a not in ancestors(b, variables) and b not in ancestors(a, variables)]
+    pairs = [(name, by) for name, by in apart if alternatives_of(model, by) == [None]]
+    return sorted(pairs, key=lambda pair: [*map(leaders.index, pair)])
 
 
 def _of_units(model: Model, name: str) -> Array:
@@ -62,7 +58,7 @@ def _strata(model: Model, by: str) -> tuple[dict[str, float], bool]:
 def _at_level(by: str, level: float, model: Model) -> Averaged:
     rows, weights = np.flatnonzero(_of_units(model, by) == level), model.design.weights
     inputs = {name: values[..., rows] for name, values in model.inputs.items()}
-    return Averaged(inputs, None if weights is None else weights[rows], len(rows))
+    return Averaged(inputs, part_of(weights, rows), len(rows))
 
 
 def _at_value(by: str, value: float, model: Model) -> Averaged:
@@ -114,7 +110,7 @@ def interaction_rows(fitted: Estimator, confidence: float) -> tuple[list[Row], l
                 is_seen = _is_seen(model, moves, by, value) if are_levels else np.ones(len(rows), dtype=bool)
                 is_known[at] &= is_seen
                 stratum = {"by": by, "by_level": label, "by_kind": "level" if are_levels else "value"}
-                unseen = dict.fromkeys(_NUMBERS) | {"reason": _NO_ROWS}
+                unseen = dict.fromkeys(_NUMBERS) | {"reason": NO_ROWS}
                 effects += [row | stratum | ({} if seen else unseen) for row, seen in zip(rows, is_seen, strict=True)]
             for row, own, known in zip(rows, places.T, is_known.T, strict=True):
                 # A middle value's effect follows from those at the ends, all but exactly.

@@ -8,7 +8,7 @@ from oddsladder.core.arrays import Array, chunks, distinct, recode
 from oddsladder.core.errors import Problems, Refusal, listing
 from oddsladder.core.markers import OFFERED
 from oddsladder.core.text import spell
-from oddsladder.data.cases import value_label
+from oddsladder.data.cases import by_alternative, value_label
 from oddsladder.data.dataset import AS_READ, Dataset
 from oddsladder.data.evaluate import Shares, Value, numbers_of
 from oddsladder.data.recomputing import parents
@@ -50,10 +50,8 @@ def predict_rows(fitted: Fits, new: Dataset) -> dict[str, Array]:
     crosses = (table < -1e-12).any(axis=0)
     table[:, crosses], note[crosses] = np.nan, "the lines cross here"
     best = np.array([*model.labels, None])[np.where(np.isnan(table[0]), -1, table.argmax(axis=0))]
-    return {f"P({label})": row.clip(0) for label, row in zip(model.labels, table, strict=True)} | {
-        "most_likely": best,
-        "note": note,
-    }
+    chances = {f"P({label})": row.clip(0) for label, row in zip(model.labels, table, strict=True)}
+    return chances | {"most_likely": best, "note": note}
 
 
 def _pooled(model: Model, every: Array) -> Array:
@@ -74,9 +72,8 @@ def _inputs(model: Model, new: Dataset) -> tuple[dict[str, Array], Array]:
         return new.names.is_column(name.removesuffix(AS_READ)) and name + AS_READ not in variables
 
     def can_compute(name: str) -> bool:
-        return bool(parents(variables[name])) and all(
-            can_read(parent) or can_compute(parent) for parent in parents(variables[name])
-        )
+        own = parents(variables[name])
+        return bool(own) and all(can_read(parent) or can_compute(parent) for parent in own)
 
     def get(name: str) -> Array:
         if name not in values and variables[name].derivation and (can_compute(name) or not can_read(name)):
@@ -109,13 +106,11 @@ def _aligned(given: Variable, known: Variable, must_occur: bool) -> Array:
         return numbers_of(given)
     given, positions = given.categorical(), []
     occurring, unknown = known.occurring(), []
+    by_label = {each.label: at for at, each in reversed([*enumerate(known.levels)])}
     for level, count in zip(given.levels, given.counts(), strict=True):
-        by_label = [
-            at
-            for at, each in enumerate(known.levels)
-            if each.label == level.label and level.label != spell(level.codes[0])
-        ]
-        position = by_label[0] if by_label else known.match_level(level.label) if count else None
+        position = by_label.get(level.label) if level.label != spell(level.codes[0]) else None
+        if position is None and count:
+            position = known.match_level(level.label)
         # A level that the file had, but the sample did not, has no estimate: its rows get a note.
         positions.append(-1 if position is None or (must_occur and position not in occurring) else position)
         if count and position is None:
@@ -135,12 +130,8 @@ def _cases(model: Model, new: Dataset, is_complete: Array) -> tuple[Array, Array
     case = new.variable(str(model.spec.case), [str(model.spec.case)])
     of_case = distinct(case.values)[1].astype(np.intp)
     at = np.flatnonzero(~np.isin(of_case, [-1, *of_case[~is_complete | (level < 0)]]))
-    cases, position = np.unique(of_case[at], return_inverse=True)
-    slot, rows = np.searchsorted(known.occurring(), level[at]), np.full((len(model.labels), len(cases)), -1)
-    rows[slot, position] = at
-    if (is_repeated := rows[slot, position] != at).any():
-        raise Refusal(
-            f"in the new rows, case {value_label(case, case.values[at[np.argmax(is_repeated)]])} lists an "
-            "alternative twice."
-        )
-    return np.where(rows < 0, rows.max(axis=0), rows), rows >= 0
+    slot, position = np.searchsorted(known.occurring(), level[at]), distinct(of_case[at])[1]
+    rows, row = by_alternative(slot, position, len(model.labels))
+    if row is not None:
+        raise Refusal(f"in the new rows, case {value_label(case, case.values[at[row]])} lists an alternative twice.")
+    return at[np.where(rows < 0, rows.max(axis=0), rows)], rows >= 0

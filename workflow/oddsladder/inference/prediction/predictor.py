@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, chunks, rows_per_chunk, totals_by
+from oddsladder.core.arrays import Array, chunks, part_of, rows_per_chunk, totals_by
 from oddsladder.data.evaluate import Values
 from oddsladder.engine.model import Model
 from oddsladder.engine.multilevel.quadrature import normal_grid
@@ -44,10 +44,9 @@ class Predictor:
         return self.respond_at(self.indices(matrix, offset), matrix)
 
     def respond_at(self, eta: Array, matrix: Array) -> Response:
-        with np.errstate(all="ignore"):
-            if self.groups == AVERAGED:
-                return self._averaged(eta, matrix)
-            values, slopes = self.model.family.predict(eta)
+        if self.groups == AVERAGED:
+            return self._averaged(eta, matrix)
+        values, slopes = self.model.family.predict(eta)
         return Response(values, slopes, np.zeros((len(values), self.model.size - self.model.fixed_size, 1)))
 
     def expected(self, matrix: Array, offset: Array | None) -> Array:
@@ -55,8 +54,7 @@ class Predictor:
         family = self.model.family
         if self.groups == AVERAGED:
             return family.outcomes(self.respond(matrix, offset).values)
-        with np.errstate(all="ignore"):
-            return family.outcomes(family.values(self.indices(matrix, offset)))
+        return family.outcomes(family.values(self.indices(matrix, offset)))
 
     def by_row(self, matrix: Array, offset: Array | None) -> tuple[Array, Array]:
         """The family's values (values, rows), and their Jacobian (values, parameters, rows)."""
@@ -69,7 +67,7 @@ class Predictor:
         """The expected values of the model's own rows, piece by piece."""
         rows = self.model.rows
         for chunk in chunks(0, len(rows), self.chunk_rows):
-            yield chunk, self.expected(rows.matrix[:, chunk], None if rows.offset is None else rows.offset[:, chunk])
+            yield chunk, self.expected(rows.matrix[:, chunk], part_of(rows.offset, chunk))
 
     def indices_at_nodes(self, matrix: Array, offset: Array | None) -> Iterator[tuple[Array, float]]:
         """The indices at each value of the random effects that is averaged over, with its weight."""
@@ -134,12 +132,8 @@ class Predictor:
         channels, parameters = self.model.random.channels, self.fitted.theta[self.model.fixed_size :]
         spread = self._spread(parameters, matrix)
         steps = 1e-5 * np.eye(len(parameters))
-        changes = (
-            np.array(
-                [self._spread(parameters + step, matrix) - self._spread(parameters - step, matrix) for step in steps]
-            )
-            / 2e-5
-        )
+        moved = np.array([[self._spread(parameters + sign * step, matrix) for step in steps] for sign in (-1, 1)])
+        changes = (moved[1] - moved[0]) / 2e-5
         nodes, weights = self._nodes
         value_total, moments = np.zeros(()), np.zeros(())
         for part in chunks(0, len(weights), max(1, 200_000 // (eta.shape[1] * len(self.pattern)))):

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from oddsladder.core.arrays import Array, distinct
+from oddsladder.core.arrays import Array, distinct, tally
 from oddsladder.core.cache import remembered
 from oddsladder.core.errors import Refusal, about
 from oddsladder.core.limits import MANY_OUTCOMES
@@ -35,11 +35,8 @@ class Means:
         self.model, self.variables = model, model.sample.variables
         self.movers = movers(model)
         self.following = {each.name for name in self.movers for each in followers(model, name, True)}
-        self.means = {
-            name: np.mean([self._mean(each, name) for each in models], axis=0)
-            for name in model.inputs
-            if name != OFFERED
-        }
+        names = [name for name in model.inputs if name != OFFERED]
+        self.means = {name: np.mean([self._mean(each, name) for each in models], axis=0) for name in names}
 
     def is_categorical(self, name: str) -> bool:
         return bool(self.variables[name].levels) and name != self.model.spec.exposure
@@ -52,7 +49,7 @@ class Means:
                 weights = model.inputs[OFFERED][alternative] * (1.0 if weights is None else weights)
             # A derived variable can have a value where one of its sources has none.
             if self.is_categorical(name):
-                counts = np.bincount(values.astype(np.intp) + 1, weights, len(self.variables[name].levels) + 1)[1:]
+                counts = tally(values, len(self.variables[name].levels), weights)
                 means.append(counts[None] / (counts.sum() or np.nan))
             elif (is_known := values == values).all():
                 means.append(np.array([np.average(values, weights=weights)]))
@@ -154,20 +151,16 @@ def _predicted(
 ) -> list[list[Row]]:
     """For each row, each outcome. Intervals are made on the logit or log scale, so they stay in range."""
     model, found = fitted.model, fitted.quantity(partial(_expected, values, size, groups, outcomes))
-    found = found.on_scale(scale_of(model, len(found.values)))
-    estimates, errors, margin = (
-        each.reshape(size, -1) for each in (found.values, found.errors, found.margins(confidence))
-    )
-    crosses = np.asarray((estimates < -1e-12).any(axis=1) & (model.family.predicts == "categories"))
-    margin = margin * np.array([-1, 1])[:, None, None]
-    bounds = estimates + margin
+    found = found.on_scale(scale := scale_of(model, len(found.values)))
+    estimates = found.values.reshape(size, -1)
+    crosses = np.logical_or.reduce(estimates < -1e-12, axis=1) & (model.family.predicts == "categories")
     if model.family.predicts != "mean":
-        estimates = np.where(crosses[:, None], np.nan, estimates.clip(0))
-        bounds = estimates / (estimates + (1 - estimates) * np.exp(-margin / (estimates * (1 - estimates))))
-        bounds = np.where((estimates == 0) | (estimates == 1), estimates, bounds)
-    if model.family.predicts == "counts":
-        bounds[..., 0] = estimates[:, 0] * np.exp(margin[..., 0] / estimates[:, 0])
-    table = np.stack([estimates, np.where(np.isnan(estimates), np.nan, errors), *bounds], axis=-1).tolist()
+        estimates = np.where(
+            crosses[:, None], np.nan, estimates.clip(0, 1 if model.family.predicts == "categories" else None)
+        )
+    flat = estimates.ravel()
+    errors = np.where(np.isnan(flat), np.nan, found.errors)
+    table = np.transpose([flat, errors, *scale.interval(flat, found.margins(confidence))])
 
     def described(outcome: str, numbers: list[float], is_crossed: bool) -> Row:
         reason = "The lines cross here." if is_crossed else "A term is undefined here." if np.isnan(numbers[0]) else ""
@@ -175,7 +168,7 @@ def _predicted(
 
     return [
         [described(outcome, numbers, is_crossed) for outcome, numbers in zip(model.labels[outcomes], row, strict=True)]
-        for row, is_crossed in zip(table, crosses, strict=True)
+        for row, is_crossed in zip(table.reshape(size, -1, len(_NUMBERS)).tolist(), crosses, strict=True)
     ]
 
 
@@ -195,10 +188,8 @@ def _grid(variable: Variable, values: Array, weights: Array | None) -> tuple[Arr
     if variable.levels:
         levels = variable.occurring()
         return np.array(levels), [variable.levels[level].label for level in levels]
-    if (
-        len(np.unique(values.ravel()[:1_000])) <= _FEW_VALUES
-        and len(found := distinct(values.ravel())[0]) <= _FEW_VALUES
-    ):
+    flat = values.ravel()
+    if len(np.unique(flat[:1_000])) <= _FEW_VALUES and len(found := distinct(flat)[0]) <= _FEW_VALUES:
         return found.astype(float), [value_label(variable, value) if len(found) <= 2 else "" for value in found]
     low, high = np.quantile(np.atleast_2d(values)[0], [0.025, 0.975], method="inverted_cdf", weights=weights)
     ends = (low, high) if low < high else (values.min(), values.max())

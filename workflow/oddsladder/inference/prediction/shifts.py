@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsladder.core import threads
-from oddsladder.core.arrays import Array, chunks
+from oddsladder.core.arrays import Array, chunks, part_of
 from oddsladder.inference.prediction.predictor import Predictor
 
 _CELLS, _FEWEST_ROWS, _TASKS = 250_000, 64, 16
@@ -49,16 +49,11 @@ def _totals(predictor: Predictor, shifts: list[Shift], spans: list[slice]) -> tu
     value_totals, own_totals = np.zeros(()), np.zeros(())
     by_columns = np.zeros((len(predictor.pattern), len(shifts), len(rows.matrix)))
     for span in spans:
-        matrix, weights = (
-            rows.matrix[:, span],
-            np.ones(span.stop - span.start) if rows.weights is None else rows.weights[span],
-        )
-        eta = predictor.indices(matrix, None if rows.offset is None else rows.offset[:, span])
+        matrix, weights = rows.matrix[:, span], rows.weights_of(span)
+        eta = predictor.indices(matrix, part_of(rows.offset, span))
         signs = tilts * matrix[columns] + bases
-        (values, slopes), (values_before, slopes_before) = (
-            family.predict_shifted(eta, steps, signs),
-            family.predict(eta),
-        )
+        values, slopes = family.predict_shifted(eta, steps, signs)
+        values_before, slopes_before = family.predict(eta)
         if rows.weights is not None:
             signs *= weights
         own_totals = own_totals + slopes @ weights

@@ -50,6 +50,12 @@ class Scale(NamedTuple):
         mapped = self.there(every)
         return np.where(np.isfinite(mapped).all(axis=0), self.back(mapped.mean(axis=0)), every.min(axis=0))
 
+    def interval(self, values: Array, margins: Array) -> Array:
+        """Its two ends, from the margins on the values' own scale. At the end of the range it has no width."""
+        mapped = self.there(values)
+        ends = [self.back(mapped + sign * margins * self.slope(values)) for sign in (-1, 1)]
+        return np.where(np.isinf(mapped), values, ends)
+
 
 PLAIN = Scale(np.positive, np.ones_like, np.positive)
 LOG = Scale(np.log, np.reciprocal, np.exp)
@@ -74,9 +80,8 @@ class Inferred(Linearised):
 
     def differences(self, later: Array, first: Array) -> Self:
         """Some of the values, minus others."""
-        return replace(
-            self, values=self.values[later] - self.values[first], jacobian=self.jacobian[later] - self.jacobian[first]
-        )
+        values, jacobian = (each[later] - each[first] for each in (self.values, self.jacobian))
+        return replace(self, values=values, jacobian=jacobian)
 
     @property
     def covariance(self) -> Array:
@@ -108,7 +113,7 @@ class Inferred(Linearised):
         return self
 
     def margins(self, confidence: float) -> Array:
-        return np.asarray(critical_values(confidence, self.degrees) * self.errors)
+        return critical_values(confidence, self.degrees) * self.errors
 
     def test(self) -> Test:
         """That the values are all zero."""

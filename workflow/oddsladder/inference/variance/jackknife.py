@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oddsladder.core.arrays import Array
+from oddsladder.core.arrays import Array, members
 from oddsladder.engine.likelihood import likelihood_of
 from oddsladder.engine.model import Model
 from oddsladder.engine.newton import positive_definite
@@ -18,9 +18,8 @@ def jackknife(model: Model, solution: Solution) -> tuple[Array, Array]:
     """The covariance, and the part of it that is model-based because it concerns what one cluster alone informs."""
     basis, count = solution.open_directions(), model.design.clusters
     # In these coordinates the information is the identity, so a cluster's eigenvalues are its shares of it.
-    basis = (
-        basis @ np.linalg.inv(np.linalg.cholesky(positive_definite(basis.T @ solution.information @ basis, 1e-14))).T
-    )
+    lower = np.linalg.cholesky(positive_definite(basis.T @ solution.information @ basis, 1e-14))
+    basis = basis @ np.linalg.inv(lower).T
     moves, lone = [], np.zeros((basis.shape[1],) * 2)
     for score, information in _by_cluster(model, solution):
         if model.is_least_squares:  # the coefficients do not depend on the residual variance
@@ -41,8 +40,7 @@ def _by_cluster(model: Model, solution: Solution) -> Iterator[tuple[Array, Array
     design, theta = model.design, solution.theta
     assert design.cluster is not None
     if model.random is None:
-        cluster = design.cluster[model.rows.order]
-        for positions in np.split(np.argsort(cluster, kind="stable"), np.bincount(cluster).cumsum()[:-1]):
+        for positions in members(design.cluster[model.rows.order]):
             point = likelihood_of(model, model.rows.take(positions)).evaluate(theta)
             yield point.gradient, np.asarray(point.information)
         return

@@ -27,11 +27,9 @@ def pooled_test(values: Array, within: Array, reference: Reference) -> Test:
     spread = np.sqrt(np.diag(within))
     rise = float(np.trace(np.linalg.solve(within / spread / spread[:, None], between(values / spread)))) / size
     rise, spare = max(rise, 1e-12), size * (count - 1)
-    df = (
-        4 + (spare - 4) * (1 + (1 - 2 / spare) / rise) ** 2
-        if spare > 4
-        else spare * (1 + 1 / size) * (1 + 1 / rise) ** 2 / 2
-    )
+    df = spare * (1 + 1 / size) * (1 + 1 / rise) ** 2 / 2
+    if spare > 4:
+        df = 4 + (spare - 4) * (1 + (1 - 2 / spare) / rise) ** 2
     statistic = complete.statistic / (size if complete.df2 is None else 1) / (1 + rise)
     return f_test(statistic, size, float(pooled_degrees(np.asarray(rise / (1 + rise)), df, complete.df2)))
 
@@ -79,7 +77,7 @@ class PooledInferred(Inferred):
 
     @property
     def errors(self) -> Array:
-        return np.asarray(np.sqrt(self._variances[0]) / self.scale.slope(self.values))
+        return np.sqrt(self._variances[0]) / self.scale.slope(self.values)
 
     @property
     def degrees(self) -> Array:
@@ -89,7 +87,7 @@ class PooledInferred(Inferred):
     @property
     def missing_information(self) -> Array:
         share = self._variances[1]
-        return np.asarray(share + (1 - share) * 2 / (self.degrees + 3))
+        return share + (1 - share) * 2 / (self.degrees + 3)
 
     def test(self) -> Test:
         return pooled_test(self._every, self._within, self.reference)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 from scipy.linalg import lapack
 
-from oddsladder.core.arrays import Array
+from oddsladder.core.arrays import Array, spreads_of
 from oddsladder.core.significance import Test, f_test
 from oddsladder.data.design import Design
 from oddsladder.engine.newton import cholesky
@@ -41,7 +41,7 @@ class Reference:
         if self.rank is not None and count > self.rank:
             reason = f"The design's clusters can test at most {self.rank} constraints at once, and this has {count}."
             return Test(df=count, reason=reason)
-        spread = np.sqrt(np.maximum(np.diag(covariance), 1e-300))
+        spread = spreads_of(covariance)
         lower = cholesky(covariance / spread / spread[:, None], 1e-6)
         if lower is None or not np.isfinite(values).all():
             return Test(df=count, reason=_SINGULAR)
@@ -61,7 +61,7 @@ def working_test(values: Array, modelled: Array, covariance: Array, df: int) -> 
     """Rao and Scott's test that the values are zero. It inverts their model-based variance, and not the design's,
     so it keeps its size and power when there are many values and few clusters.
     """
-    spread = np.sqrt(np.maximum(np.diag(modelled), 1e-300))
+    spread = spreads_of(modelled)
     try:
         whiten = np.linalg.inv(np.linalg.cholesky(modelled / spread / spread[:, None])) / spread
     except np.linalg.LinAlgError:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from oddsladder.core import threads
-from oddsladder.core.arrays import Array, chunks
+from oddsladder.core.arrays import Array, chunks, part_of
 from oddsladder.engine.family import along
 from oddsladder.engine.likelihood import Piece, likelihood_of
 from oddsladder.engine.model import Model
@@ -20,10 +20,8 @@ _EXACT = 3e-5  # of a replicate's distance from the full sample's estimate
 def replicate_variance(model: Model, solution: Solution) -> tuple[Array, list[int]]:
     """And the replicates that have no estimate. Each of those stands at its first Newton step."""
     design, bread, likelihood = model.design, solution.inverse_information(), likelihood_of(model)
-    count, weights = (
-        len(design.replicate_weights),
-        [design.replicates_of(model.rows.order[piece.span]) for piece in likelihood.pieces],
-    )
+    count = len(design.replicate_weights)
+    weights = [design.replicates_of(model.rows.order[piece.span]) for piece in likelihood.pieces]
     first, pending = np.zeros((count, model.size)), np.arange(count)
     if model.family.is_row_wise:
         for piece, own, (_, scores) in zip(likelihood.pieces, weights, likelihood.scores(solution.theta), strict=True):
@@ -32,11 +30,8 @@ def replicate_variance(model: Model, solution: Solution) -> tuple[Array, list[in
         for positions, scores in likelihood.scores(solution.theta):
             first += design.replicates_of(positions) @ scores.T
     changes = (first := first @ bread).copy()
-    if (
-        model.family.is_row_wise
-        and solution.status != "boundary"
-        and not (model.spec.prior or model.spec.crossing == "prevent")
-    ):
+    is_plain = not (model.spec.prior or model.spec.crossing == "prevent")
+    if model.family.is_row_wise and solution.status != "boundary" and is_plain:
         pending = _climb_together(model, solution, list(zip(likelihood.pieces, weights, strict=True)), changes)
     failed = []
     for replicate in pending:
@@ -86,12 +81,11 @@ def _gradients(coefficients: Array, replicates: Array, weighted: tuple[Piece, Ar
     gradients = np.zeros((len(replicates), piece.model.fixed_size))
     # A few rows and all the replicates at a time, so that each product is of two matrices that stay in the cache.
     for chunk in chunks(0, piece.matrix.shape[1], max(64, _CELLS // len(replicates))):
-        matrix, response = piece.matrix[:, chunk], None if piece.response is None else piece.response[chunk]
+        matrix, response = piece.matrix[:, chunk], part_of(piece.response, chunk)
         eta = own @ matrix
-        with np.errstate(all="ignore"):
-            eta = eta if rows.offset is None else eta + rows.offset[:, piece.span][piece.active, None, chunk]
-            score = piece.model.family.score(eta, piece.code, response)
-            for block in piece.blocks:
-                by_row = along(score, block.towards) * weights[replicates, chunk]
-                gradients[:, block.parameters] += by_row @ matrix[block.columns].T
+        eta = eta if rows.offset is None else eta + rows.offset[:, piece.span][piece.active, None, chunk]
+        score = piece.model.family.score(eta, piece.code, response)
+        for block in piece.blocks:
+            by_row = along(score, block.towards) * weights[replicates, chunk]
+            gradients[:, block.parameters] += by_row @ matrix[block.columns].T
     return gradients

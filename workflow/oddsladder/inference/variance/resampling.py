@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from oddsladder.core.arrays import Array, nested_codes
+from oddsladder.core.arrays import Array, members, nested_codes, part_of
 from oddsladder.data.design import Design
 from oddsladder.engine.model import Model
 from oddsladder.engine.solution import Solution
@@ -18,9 +18,7 @@ from oddsladder.inference.variance.estimator import Estimate, Inferred, Linearis
 def repeated(model: Model, positions: Array, copies: Array | None, frequency: Array | None) -> Model:
     """The model on these rows, sorted and perhaps repeated. `copies` tells one draw of a cluster from another."""
     rows, old = model.rows.take(positions), model.design
-    cluster, stratum, weight = (
-        None if each is None else each[rows.order] for each in (old.cluster, old.stratum, old.sampling_weight)
-    )
+    cluster, stratum, weight = (part_of(each, rows.order) for each in (old.cluster, old.stratum, old.sampling_weight))
     if copies is not None and cluster is not None:
         cluster = nested_codes(cluster, copies)
     design = Design(old.spec, len(rows), frequency, weight, cluster, stratum, old.units)
@@ -41,9 +39,9 @@ def resample(model: Model, rng: Generator) -> Model:
     as it was, since a single unit in a stratum has no variance of its own.
     """
     design, order = model.design, model.rows.order
-    frequency = None if design.frequency is None else design.frequency[order]
+    frequency = part_of(design.frequency, order)
     stratum = np.zeros(len(order), dtype=np.intp) if design.stratum is None else design.stratum[order]
-    unit = model.random.levels[0].groups if model.random else None if design.cluster is None else design.cluster[order]
+    unit = model.random.levels[0].groups if model.random else part_of(design.cluster, order)
     unit_stratum, chances = stratum, np.ones(len(order)) if frequency is None else frequency
     if unit is not None:
         unit_stratum, chances = np.zeros(unit.max() + 1, dtype=np.intp), np.ones(unit.max() + 1)
@@ -51,10 +49,9 @@ def resample(model: Model, rng: Generator) -> Model:
     draws = np.zeros(len(chances), dtype=np.int64)
     sizes = design.units if design.spec.is_survey else np.array([round(chances.sum())])
     drawn = np.maximum(sizes - 1, 1) if design.spec.is_survey else sizes
-    strata = np.split(np.argsort(unit_stratum, kind="stable"), np.bincount(unit_stratum).cumsum()[:-1])
-    for members, size, count in zip(strata, sizes, drawn, strict=True):
-        outside = [] if size == round(chances[members].sum()) else [0.0]  # units with no row in the sample
-        draws[members] = rng.multinomial(count, np.append(chances[members] / size, outside))[: len(members)]
+    for own, size, count in zip(members(unit_stratum), sizes, drawn, strict=True):
+        outside = [] if size == round(chances[own].sum()) else [0.0]  # units with no row in the sample
+        draws[own] = rng.multinomial(count, np.append(chances[own] / size, outside))[: len(own)]
     if design.spec.is_survey:
         factors = draws / chances * (sizes / drawn)[unit_stratum]
         if design.spec.population:
@@ -67,7 +64,7 @@ def resample(model: Model, rng: Generator) -> Model:
     else:
         positions = np.repeat(np.arange(len(order)), draws[unit])
         copies = np.arange(len(positions)) - np.searchsorted(positions, positions)
-        frequency = None if frequency is None else frequency[positions]
+        frequency = part_of(frequency, positions)
     return repeated(model, positions, copies, frequency)
 
 

@@ -57,20 +57,10 @@ def _write(sheet: Any, table: Table, style: Callable[..., Any]) -> None:
             sheet.write_blank(at, column, None, style(**rules))
         for column, cell in table.placed(row):
             first, last = starts[column], starts[column + cell.span] - 1 - bool(cell.detail)
-            is_bold = is_head or cell.is_strong or (not column and row.style in ("group", "total"))
-            align = (
-                "left"
-                if column in table.text_columns
-                else "center"
-                if cell.span > 1 or (is_head and last > first)
-                else "right"
-            )
-            look = rules | {
-                "bold": is_bold,
-                "align": align,
-                "indent": int(not column and row.style == "indent"),
-                "text_wrap": is_head,
-            }
+            align = "center" if cell.span > 1 or (is_head and last > first) else "right"
+            align = "left" if column in table.text_columns else align
+            look = rules | {"bold": is_head or row.is_bold(column, cell), "align": align, "text_wrap": is_head}
+            look["indent"] = int(not column and row.style == "indent")
             if last > first and align != "right" and cell.text:
                 sheet.merge_range(at, first, at, last, "", style(**look))
             if exact_value(cell) is not None:

@@ -49,11 +49,8 @@ def escape(text: str) -> str:
 
 
 def render_latex(tables: Iterable[Table]) -> str:
-    return (
-        _PREAMBLE
-        + "\n".join(_table(panel) for table in tables for panel in table.panels(_MOST_CHARACTERS))
-        + "\n\\end{document}\n"
-    )
+    panels = (_table(panel) for table in tables for panel in table.panels(_MOST_CHARACTERS))
+    return _PREAMBLE + "\n".join(panels) + "\n\\end{document}\n"
 
 
 def _column(share: float, alignment: str) -> str:
@@ -70,7 +67,7 @@ def _table(table: Table) -> str:
 
     def cell(column: int, item: Cell, row: Line) -> str:
         text = escape(item.text)
-        if text and (item.is_strong or (not column and row.style in ("group", "total"))):
+        if text and row.is_bold(column, item):
             text = rf"\textbf{{{text}}}"
         text = rf"\quad {text}" if not column and row.style == "indent" else text
         text += rf"\endgraf{{\scriptsize ({escape(item.detail)})}}" if item.detail else ""

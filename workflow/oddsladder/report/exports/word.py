@@ -93,6 +93,7 @@ def _size(points: float) -> str:
 
 _INTERVAL = re.compile(r"(?<=\d) to (?=[\d−])")
 _BOLD, _ITALIC, _MONOSPACE = "<w:b/>", "<w:i/>", '<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/>'
+_LOOKS = {"code_inline": _MONOSPACE, "strong": _BOLD, "em": _ITALIC}
 _KEEP = "<w:keepNext/>"
 
 
@@ -169,11 +170,8 @@ class _Writer:
         self.paragraph(_run(f"Figure {figure.number}. {figure.caption}"), "Caption")
 
     def table(self, table: Table) -> None:
-        self.paragraph(
-            _run(f"Table {table.number}. {table.caption}"),
-            "Caption",
-            _KEEP + '<w:spacing w:before="200" w:after="60"/>',
-        )
+        spacing = '<w:spacing w:before="200" w:after="60"/>'
+        self.paragraph(_run(f"Table {table.number}. {table.caption}"), "Caption", _KEEP + spacing)
         widths = [round(share * _TWIPS) for share in table.column_shares()]
         points = min(9, max(7.5, int(2 * _PAGE_WIDTH / (_DIGIT * sum(table.column_needs))) / 2))
         rows = [_row(table, row, widths, points, position) for position, row in enumerate(table.header + table.lines)]
@@ -207,9 +205,8 @@ def _inline(tokens: Iterable[Any]) -> str:
             address = str(token.attrs.get("href", address))
             runs.append(_run(f" ({address})") if token.type == "link_close" else "")
         else:
-            look = (
-                _MONOSPACE * (token.type == "code_inline") + _BOLD * ("strong" in opened) + _ITALIC * ("em" in opened)
-            )
+            styles = opened | {token.type}
+            look = "".join(each for name, each in _LOOKS.items() if name in styles)
             runs.append(_run({"softbreak": " ", "hardbreak": "\n"}.get(token.type, token.content), look))
     return "".join(runs)
 
@@ -217,20 +214,19 @@ def _inline(tokens: Iterable[Any]) -> str:
 def _row(table: Table, row: Line, widths: list[int], points: float, position: int) -> str:
     is_head = position < len(table.header)
     side = "bottom" if position == len(table.header) - 1 else "top" if row.style == "total" else ""
-    keep = _KEEP * (is_head or row.style == "group" or len(table.lines) < 15)
+    keep = _KEEP if is_head or row.style == "group" or len(table.lines) < 15 else ""
 
     def cell(column: int, item: Cell) -> str:
-        is_bold = is_head or item.is_strong or (not column and row.style in ("group", "total"))
+        bold = _BOLD if is_head or row.is_bold(column, item) else ""
         is_spanning = item.span > 1 and column > 0
         rule = f'<w:tcBorders><w:{side} w:val="single" w:sz="4"/></w:tcBorders>' if side else ""
-        rule += '<w:shd w:val="clear" w:color="auto" w:fill="F1F3F5"/>' * (
-            is_spanning and bool(item.detail) and not is_head
-        )
+        if is_spanning and item.detail and not is_head:
+            rule += '<w:shd w:val="clear" w:color="auto" w:fill="F1F3F5"/>'
         text, detail = (
             _INTERVAL.sub("\u00a0to\u00a0", each) if column and not is_head else each
             for each in (item.text, item.detail)
         )
-        runs = _run(text, _BOLD * is_bold + _size(points)) + _run(detail and f"\n({detail})", _size(points - 1))
+        runs = _run(text, bold + _size(points)) + _run(detail and f"\n({detail})", _size(points - 1))
         align = "left" if column in table.text_columns else "center" if item.span > 1 else "right"
         indent = '<w:ind w:left="170"/>' if not column and row.style == "indent" else ""
         # Neighbouring headings each get a rule of their own, with a gap between them.

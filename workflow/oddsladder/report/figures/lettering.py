@@ -16,7 +16,7 @@ def _font(is_bold: bool) -> ImageFont.FreeTypeFont:
     """The one that figures are drawn in, found without loading matplotlib. A browser's fonts are narrower."""
     package = find_spec("matplotlib")
     assert package is not None
-    file = Path(str(package.origin)).parent / f"mpl-data/fonts/ttf/DejaVuSans{'-Bold' * is_bold}.ttf"
+    file = Path(str(package.origin)).parent / f"mpl-data/fonts/ttf/DejaVuSans{'-Bold' if is_bold else ''}.ttf"
     return ImageFont.truetype(file, _EM, layout_engine=ImageFont.Layout.BASIC)
 
 

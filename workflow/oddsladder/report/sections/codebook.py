@@ -3,9 +3,8 @@
 import math
 
 from oddsladder.core.text import spell
-from oddsladder.report import numbers
+from oddsladder.report.cells import count_cell
 from oddsladder.report.document import Cell, Table, line
-from oddsladder.report.model_view import number_cell
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import Row
 
@@ -23,7 +22,7 @@ def _is_listed(whole: Row, levels: list[Row]) -> bool:
 
 def codebook_table(results: Results) -> Table:
     def counts(row: Row) -> list[Cell]:
-        return [number_cell(row[key], numbers.count(row[key])) for key in ("count", "count_in_sample")]
+        return [count_cell(row[key]) for key in ("count", "count_in_sample")]
 
     lines, notes, derived = [], [], grouped(results.table("data/recodes.csv"), "variable")
     for variable, (whole, *entries) in grouped(results.table("data/codebook.csv"), "variable").items():
@@ -91,7 +90,7 @@ def _against_sources(name: str, rows: list[Row]) -> Table | None:
         (min((row["minimum"] for row in own), default=0), max((row["maximum"] for row in own), default=0))
         for own in ranged
     ]
-    lines = [line(*map(_values, cell, ends), number_cell(cell[0][key], numbers.count(cell[0][key]))) for cell in shown]
+    lines = [line(*map(_values, cell, ends), count_cell(cell[0][key])) for cell in shown]
     notes = ["Ranges are rounded outwards."] if any(ranged) else []
     if len(shown) < len(cells):
         notes.append(f"Combinations of under {FEWEST_ROWS} rows are only in the source file.")

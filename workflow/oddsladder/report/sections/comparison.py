@@ -1,12 +1,14 @@
 """The models side by side, and which to report."""
 
+from dataclasses import replace
+
 from oddsladder.core.limits import MANY_OUTCOMES
 from oddsladder.report import numbers
 from oddsladder.report.abridged import Abridged
+from oddsladder.report.cells import TEST_HEADS, count_cell, estimate_cell, fixed_cell, test_cells
 from oddsladder.report.choice import recommendation
 from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
-from oddsladder.report.model_view import TEST_HEADS, View, number_cell, test_cells
-from oddsladder.report.sections.estimates import estimate_cell
+from oddsladder.report.model_view import View, views_of
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import MIXTURE, is_clear
@@ -23,14 +25,11 @@ def comparison_section(results: Results) -> list[Section]:
     if len(rows) < 2:
         return []
     sets = grouped(rows, "set")
+    are_several = sum(len(own) > 1 for key, own in sets.items() if key) > 1
     blocks: list[Block] = []
     for choice in results.table("comparison/recommendation.csv"):
         if len(sets[choice["set"]]) > 1:
-            prefix = (
-                f"Set {numbers.count(choice['set'])}: "
-                if sum(len(own) > 1 for key, own in sets.items() if key) > 1
-                else ""
-            )
+            prefix = f"Set {numbers.count(choice['set'])}: " if are_several else ""
             chosen = [f"The model to report is the {View(results, choice['model']).title}."] if choice["model"] else []
             blocks.append(Paragraph(prefix + " ".join(chosen + recommendation(results, choice))))
     if any(row[key] is not None for row in rows for key in ("loglik", "aic", "pseudo_r2")):
@@ -39,20 +38,12 @@ def comparison_section(results: Results) -> list[Section]:
     if reasons := dict.fromkeys(row["reason"] for row in every if row["p_value"] is None):
         blocks.append(Paragraph(f"Some nested models have no likelihood-ratio test. {' '.join(reasons)}", "note"))
     if tests := [row for row in every if row["p_value"] is not None]:
-        blocks += (
-            [_lr_table(results, tests)]
-            if len(tests) <= 6
-            else folded("Likelihood-ratio tests", [_lr_table(results, tests)])
-        )
-    views = [view for view in (View(results, name) for name in results.models) if view.exists and view.slopes]
+        table = _lr_table(results, tests)
+        blocks += [table] if len(tests) <= 6 else folded("Likelihood-ratio tests", [table])
+    views = [view for view in views_of(results) if view.exists and view.slopes]
     parts = [views[first : first + _SIDE_BY_SIDE] for first in range(0, len(views), _SIDE_BY_SIDE)]
-    return [
-        Section(
-            "comparison",
-            "Comparison",
-            blocks + folded("The models side by side", map(_side_by_side, parts if len(views) > 1 else [])),
-        )
-    ]
+    blocks += folded("The models side by side", map(_side_by_side, parts if len(views) > 1 else []))
+    return [Section("comparison", "Comparison", blocks)]
 
 
 def _fit_table(results: Results, sets: dict[float | None, list[Row]]) -> Table:
@@ -60,83 +51,44 @@ def _fit_table(results: Results, sets: dict[float | None, list[Row]]) -> Table:
     for number, rows in sorted(sets.items(), key=lambda each: each[0] is None):
         view = View(results, rows[0]["model"])
         split = f" “{view.fit['outcomes'][-1]}” or not" if len(view.fit["outcomes"]) < len(view.fit["levels"]) else ""
-        heading = (
-            f"Set {numbers.count(number)}: {view.outcome}{split}, n = {numbers.count(rows[0]['n'])}"
-            if number
-            else "No estimate"
-        )
-        lines.append(line(Cell(heading, span=6), style="group"))
+        heading = f"Set {numbers.count(number)}: {view.outcome}{split}, n = {numbers.count(rows[0]['n'])}"
+        lines.append(line(Cell(heading if number else "No estimate", span=6), style="group"))
         lowest = {
             key: min((row[key] for row in rows if row[key] is not None and not row["caution"]), default=None)
             for key in ("aic", "bic")
         }
         for row in rows:
-            criteria = [
-                Cell(
-                    numbers.fixed(row[key], 1),
-                    value=row[key],
-                    is_strong=len(rows) > 1 and row[key] is not None and row[key] == lowest[key],
-                )
-                for key in lowest
-            ]
-            sizes = [
-                number_cell(row[key], numbers.fixed(row[key], decimals))
-                for key, decimals in (("parameters", 0), ("loglik", 2), ("pseudo_r2", 3))
-            ]
-            lines.append(
-                line(
-                    View(results, row["model"]).short_name + (" †" if row["caution"] else ""),
-                    *sizes[:2],
-                    *criteria,
-                    sizes[2],
-                    style="indent",
-                )
-            )
+            is_best = {key: len(rows) > 1 and row[key] is not None and row[key] == lowest[key] for key in lowest}
+            cells = [fixed_cell(row["parameters"], 0), fixed_cell(row["loglik"])]
+            cells += [replace(fixed_cell(row[key], 1), is_strong=is_best[key]) for key in lowest]
+            name = View(results, row["model"]).short_name + (" †" if row["caution"] else "")
+            lines.append(line(name, *cells, fixed_cell(row["pseudo_r2"], 3), style="indent"))
     every = [row for rows in sets.values() for row in rows]
     notes = [
         "Only models within a set, of one outcome on the same rows, can be compared. Lower AIC and BIC are better."
     ]
     if any((results.fit(row["model"])["random"] or {}).get("points") for row in every):
         notes.append("A multilevel fit whose integral is rough is in a set only with those that have as many points.")
-    notes += dict.fromkeys(
-        [
-            *(f"† Unreliable. {row['caution']}" for row in every if row["caution"]),
-            *(row["reason"] for row in every if row["reason"]),
-        ]
-    )
-    return Table(
-        "Fit of the models",
-        [line("Model", "Parameters", "Log likelihood", "AIC", "BIC", "Pseudo R²")],
-        lines,
-        notes,
-        ["comparison/models.csv"],
-    )
+    notes += dict.fromkeys(f"† Unreliable. {row['caution']}" for row in every if row["caution"])
+    notes += dict.fromkeys(row["reason"] for row in every if row["reason"])
+    header = [line("Model", "Parameters", "Log likelihood", "AIC", "BIC", "Pseudo R²")]
+    return Table("Fit of the models", header, lines, notes, ["comparison/models.csv"])
 
 
 def _lr_table(results: Results, tests: list[Row]) -> Table:
     cautions = list(dict.fromkeys(row["caution"] for row in tests if row["caution"]))
     marks = {caution: "†‡§¶"[at] for at, caution in enumerate(cautions)}
-    lines = [
-        line(
-            View(results, row["smaller"]).short_name,
-            f"{View(results, row['larger']).short_name} {marks.get(row['caution'], '')}".strip(),
-            *test_cells(row),
-        )
-        for row in tests
-    ]
+    lines = []
+    for row in tests:
+        smaller, larger = (View(results, row[key]).short_name for key in ("smaller", "larger"))
+        lines.append(line(smaller, f"{larger} {marks.get(row['caution'], '')}".strip(), *test_cells(row)))
     notes = [f"{symbol} {caution}" for caution, symbol in marks.items()]
     if any(row["reference"] == MIXTURE for row in tests):
         notes.append(
             "Where the smaller model sets a variance or dispersion to zero, the p-value is from mixed chi-squares."
         )
-    return Table(
-        "Likelihood-ratio tests of nested models",
-        [line("Smaller", "Larger", *TEST_HEADS)],
-        lines,
-        notes,
-        ["comparison/lr_tests.csv"],
-        (0, 1),
-    )
+    header = [line("Smaller", "Larger", *TEST_HEADS)]
+    return Table("Likelihood-ratio tests of nested models", header, lines, notes, ["comparison/lr_tests.csv"], (0, 1))
 
 
 def _side_by_side(views: list[View]) -> Table:
@@ -147,10 +99,8 @@ def _side_by_side(views: list[View]) -> Table:
             return estimate_cell(rows[0], view.as_ratio, True) if rows else Cell()
         if len(rows) >= MANY_OUTCOMES:
             return Cell("see its table", "one for each equation")
-        return Cell(
-            " / ".join(numbers.estimate(row, view.as_ratio) + ("*" if is_clear(row) else "") for row in rows),
-            "by equation",
-        )
+        several = (numbers.estimate(row, view.as_ratio) + ("*" if is_clear(row) else "") for row in rows)
+        return Cell(" / ".join(several), "by equation")
 
     by_model = [grouped(numbers.aligned(view.concluding_slopes), "term", "level") for view in views]
     labels = {key: view.column_label(*key) for view, own in zip(views, by_model, strict=True) for key in own}
@@ -162,18 +112,9 @@ def _side_by_side(views: list[View]) -> Table:
         for key, label in labels.items()
         if key in shown
     ]
-    lines.append(
-        line("n", *(number_cell(view.fit["n"], numbers.count(view.fit["n"])) for view in views), style="total")
-    )
-    header = [
-        line(
-            "Predictor",
-            *(
-                Cell(view.short_name + (" †" if view.fit["status"] == "crossing" else ""), view.measure)
-                for view in views
-            ),
-        )
-    ]
+    lines.append(line("n", *(count_cell(view.fit["n"]) for view in views), style="total"))
+    heads = (Cell(view.short_name + (" †" if view.fit["status"] == "crossing" else ""), view.measure) for view in views)
+    header = [line("Predictor", *heads)]
     notes = [
         (
             f"With {views[0].level}s. Bold or *: the interval leaves out no association. Several numbers follow the "

@@ -2,9 +2,10 @@
 
 from oddsladder.core.text import series
 from oddsladder.report import numbers
+from oddsladder.report.cells import HIDDEN, TEST_HEADS, count_cell, fixed_cell, hiding_note, test_cells
 from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, find, folded, line
 from oddsladder.report.figures.rows import ChartRow, share_chart
-from oddsladder.report.model_view import HIDDEN, TEST_HEADS, hiding_note, level_colours, number_cell, test_cells
+from oddsladder.report.model_view import level_colours
 from oddsladder.report.screened import WITHHELD
 from oddsladder.report.sections.paging import figures
 from oddsladder.results.folder import Results, grouped
@@ -58,11 +59,8 @@ def crosstabs_section(results: Results, outcome: str) -> Section:
         *(_figure(results, outcome, shown, omitted) if shown else [Paragraph(omitted[0], "note")]),
         *([_tests_table(results, outcome, known)] if known else []),
     ]
-    return Section(
-        "crosstabs",
-        "Crosstabs",
-        blocks + (tables if len(tables) <= _MOST_UNFOLDED else folded("Each crosstab", tables)),
-    )
+    blocks += tables if len(tables) <= _MOST_UNFOLDED else folded("Each crosstab", tables)
+    return Section("crosstabs", "Crosstabs", blocks)
 
 
 def _shown(results: Results, counts: dict[str, list[Row]], tests: dict[str, Row]) -> dict[str, list[Row]]:
@@ -123,23 +121,14 @@ def _tests_table(results: Results, outcome: str, tests: dict[str, Row]) -> Table
             results.label(name),
             _NAMES[test["test"]],
             *test_cells(test),
-            number_cell(test["cramers_v"], numbers.fixed(test["cramers_v"])),
+            fixed_cell(test["cramers_v"]),
         )
         for name, test in tests.items()
     ]
-    notes = (
-        ["Where an expected count is below 5, the p-value is exact or simulated."]
-        if any(test["test"] in _PREFERRED[1:3] for test in tests.values())
-        else []
-    )
-    return Table(
-        f"Tests of independence from {outcome}",
-        [line("Variable", "Test", *TEST_HEADS, "Cramér’s V")],
-        lines,
-        notes,
-        _SOURCES[1:],
-        (0, 1),
-    )
+    is_sparse = any(test["test"] in _PREFERRED[1:3] for test in tests.values())
+    notes = ["Where an expected count is below 5, the p-value is exact or simulated."] if is_sparse else []
+    header = [line("Variable", "Test", *TEST_HEADS, "Cramér’s V")]
+    return Table(f"Tests of independence from {outcome}", header, lines, notes, _SOURCES[1:], (0, 1))
 
 
 def _total(cells: list[Row], key: str) -> float:
@@ -153,43 +142,26 @@ def _crosstab(label: str, outcome: str, counts: list[Row], tests: list[Row]) -> 
         cells = []
         for cell in own:
             residual = cell["adjusted_residual"]
-            detail = (
-                numbers.fixed(cell["row_percent"], 1)
-                + "%"
-                + ("" if residual is None else f" [{numbers.fixed(residual, 1)}]")
-            )
+            detail = f"{numbers.fixed(cell['row_percent'], 1)}%"
+            detail += "" if residual is None else f" [{numbers.fixed(residual, 1)}]"
             shown = Cell(numbers.count(cell["count"]), detail, cell["count"], is_strong=abs(residual or 0) > 1.96)
             cells.append(Cell(HIDDEN) if cell["count"] is None else shown)
-        total = _total(own, "level_total")
-        lines.append(line(level, *cells, number_cell(total, numbers.count(total))))
+        lines.append(line(level, *cells, count_cell(_total(own, "level_total"))))
     totals = [_total(own, "outcome_total") for own in columns.values()]
-    totals.append(sum(totals))
-    lines.append(line("Total", *(number_cell(total, numbers.count(total)) for total in totals), style="total"))
-    key = (
-        "Counts, with "
-        f"{'weighted ' if counts[0].get('is_weighted', counts[0]['weighted_count'] is not None) else ''}row "
-        "percentages"
-    )
-    key += (
-        "."
-        if counts[0]["adjusted_residual"] is None
-        else " and [adjusted residuals]; bold where the residual is beyond ±1.96."
-    )
-    found = [
-        f"{_NAMES[test['test']].removesuffix(' F')}: "
-        + (
-            test["reason"]
-            if test["p_value"] is None
-            else (numbers.p_phrase(test["p_value"]) if test["statistic"] is None else numbers.test_phrase(test)) + "."
-        )
-        for test in tests
-        if test["test"] != "likelihood_ratio" or test["p_value"] is not None
-    ]
+    lines.append(line("Total", *map(count_cell, [*totals, sum(totals)]), style="total"))
+    is_weighted = counts[0].get("is_weighted", counts[0]["weighted_count"] is not None)
+    key = f"Counts, with {'weighted ' if is_weighted else ''}row percentages"
+    if counts[0]["adjusted_residual"] is not None:
+        key += " and [adjusted residuals]; bold where the residual is beyond ±1.96"
+    notes = [f"{key}.", *hiding_note(lines)]
+    if tests[0]["reason"] != WITHHELD:
+        notes += [_noted(test) for test in tests if test["test"] != "likelihood_ratio" or test["p_value"] is not None]
     header = [line("", Cell(outcome, span=len(columns)), ""), line(label, *columns, "Total")]
-    return Table(
-        f"Counts of {outcome} by {label}",
-        header,
-        lines,
-        [key, *hiding_note(lines), *([] if tests[0]["reason"] == WITHHELD else found)],
-        _SOURCES,
-    )
+    return Table(f"Counts of {outcome} by {label}", header, lines, notes, _SOURCES)
+
+
+def _noted(test: Row) -> str:
+    name = _NAMES[test["test"]].removesuffix(" F")
+    if test["p_value"] is None:
+        return f"{name}: {test['reason']}"
+    return f"{name}: {numbers.p_phrase(test['p_value']) if test['statistic'] is None else numbers.test_phrase(test)}."

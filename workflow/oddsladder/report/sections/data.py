@@ -6,8 +6,8 @@ from dataclasses import replace
 from oddsladder.core.limits import MANY_OUTCOMES
 from oddsladder.core.markers import ALL
 from oddsladder.report import numbers
+from oddsladder.report.cells import HIDDEN, count_cell, hiding_note
 from oddsladder.report.document import Block, Cell, Line, Paragraph, Section, Table, folded, line
-from oddsladder.report.model_view import HIDDEN, hiding_note, number_cell
 from oddsladder.report.sections.codebook import FEWEST_ROWS, codebook_table, recode_tables
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import DATA_ROWS, Row, rows_in_data
@@ -46,10 +46,7 @@ def data_section(results: Results, outcome: str) -> Section:
 def flow_table(flow: list[Row], source: str, caption: str) -> Table:
     keys = ["dropped", "remaining", *(["unmatched"] if any(row.get("unmatched") is not None for row in flow) else [])]
     lines = [
-        line(
-            numbers.sentence(row["step"]),
-            *(number_cell(row[key], "" if row[key] is None else numbers.count(row[key])) for key in keys),
-        )
+        line(numbers.sentence(row["step"]), *(Cell() if row[key] is None else count_cell(row[key]) for key in keys))
         for row in flow
     ]
     notes = ["Unmatched rows are kept, with no values from the merged file."] if "unmatched" in keys else []
@@ -70,7 +67,7 @@ def _summary_cell(row: Row | None) -> Cell:
 def _summary_lines(results: Results, rows: list[Row], groups: list[str], missing: dict[str, float]) -> list[Line]:
     lines = []
     for variable, own in grouped(rows, "variable").items():
-        gaps = number_cell(missing.get(variable), numbers.count(missing.get(variable)) if variable in missing else "")
+        gaps = count_cell(missing[variable]) if variable in missing else Cell()
         levels = {level: {row["group"]: row for row in each} for level, each in grouped(own, "level").items()}
         cells = {level: [_summary_cell(each.get(group)) for group in groups] for level, each in levels.items()}
         if variable == ALL:
@@ -108,33 +105,24 @@ def _table_one(results: Results, outcome: str) -> Table:
     groups = list(grouped(every, "group"))
     rows = [row for own in grouped(every, "variable").values() for row in without_small_means(own)]
     design = results.record("crosstabs/design.json")
-    by, gaps = (
-        results.label(design["described_by"]) if design.get("described_by") else outcome,
-        ["Missing"] * (not results.smallest_cell),
-    )
-    header, caption = (
-        [line("", Cell(by, span=len(groups) - 1)), line("", *groups[:-1], "All", *gaps)],
-        f"The sample, by {by}",
-    )
+    by = results.label(design["described_by"]) if design.get("described_by") else outcome
+    gaps, caption = [] if results.smallest_cell else ["Missing"], f"The sample, by {by}"
+    header = [line("", Cell(by, span=len(groups) - 1)), line("", *groups[:-1], "All", *gaps)]
     if is_pooled := len(groups) - 1 > MANY_OUTCOMES and not design.get("described_by"):
         header, caption, groups = [line("", "All", *gaps)], "The sample", groups[-1:]
     lines = [
         replace(row, cells=row.cells[: 1 + len(groups) + len(gaps)])
         for row in _summary_lines(results, rows, groups, missing)
     ]
-    notes = [
-        (
-            "Counts with column percentages, or means with standard deviations. Missing values are counted among "
-            "the rows that met every “keep” condition, and those rows are not in the other columns."
-        )
-    ]
+    key = "Counts with column percentages, or means with standard deviations"
     if holes:
-        notes = [
-            "Counts with column percentages, or means with standard deviations, averaged over the completed data sets."
-        ]
-    elif not gaps:
-        notes = ["Counts with column percentages, or means with standard deviations."]
-    notes += hiding_note(lines)
+        key += ", averaged over the completed data sets"
+    elif gaps:
+        key += (
+            ". Missing values are counted among the rows that met every “keep” condition, and those rows are not in "
+            "the other columns"
+        )
+    notes = [f"{key}.", *hiding_note(lines)]
     if design["weight"]:
         notes.append("Counts are of rows; percentages and means are weighted.")
     if design["kind"] == "clustered":

@@ -1,20 +1,22 @@
 """A model's coefficients, as a table and as a figure."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
 from oddsladder.core.markers import CUT
 from oddsladder.core.text import series
 from oddsladder.report import numbers
+from oddsladder.report.cells import TEST_HEADS, error_cell, estimate_cell, interval_cell, p_cell, test_cells
 from oddsladder.report.document import Block, Cell, Line, Table, folded, line
 from oddsladder.report.figures.canvas import BLUE, MUTED, RULE, colours
 from oddsladder.report.figures.rows import ChartRow, Mark, interval_chart
-from oddsladder.report.model_view import CONSTANTS, TEST_HEADS, View, number_cell, test_cells
+from oddsladder.report.model_view import CONSTANTS, View
 from oddsladder.report.sections.paging import figures
 from oddsladder.results.folder import grouped
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import allowing_for_search, is_clear
+
+_SHORT_NAMES = {"odds ratio": "OR", "rate ratio": "Ratio", "risk ratio": "RR", "relative risk ratio": "RRR"}
 
 
 def _is_wide(view: View) -> bool:
@@ -22,20 +24,12 @@ def _is_wide(view: View) -> bool:
     return view.kind.has_splits or (view.kind.outcome == "nominal" and not view.kind.has_cases)
 
 
-def estimate_cell(row: Row, as_ratio: bool, with_interval: bool = False, span: int = 1) -> Cell:
-    value = row["estimate"]
-    if as_ratio and value is not None:
-        value = math.exp(value) if abs(value) < 700 else None
-    detail = numbers.interval(row, as_ratio) if with_interval else ""
-    return Cell(numbers.estimate(row, as_ratio), detail, value, span, with_interval and is_clear(row))
-
-
 def _coefficient_cells(row: Row) -> list[Cell]:
-    return [estimate_cell(row, False), number_cell(row["std_error"], numbers.estimate(row, key="std_error"))]
+    return [estimate_cell(row, False), error_cell(row)]
 
 
 def _p_cell(row: Row) -> Cell:
-    return number_cell(row["p_value"], numbers.p_value(row["p_value"]) if row["p_value"] is not None else "")
+    return Cell() if row["p_value"] is None else p_cell(row["p_value"])
 
 
 def estimate_tables(view: View) -> list[Block]:
@@ -49,44 +43,30 @@ def estimate_tables(view: View) -> list[Block]:
 
 
 def _searched_table(view: View) -> list[Block]:
-    lines = [
-        line(
-            view.column_label(row["term"], row["level"]),
-            view.equation_name(row["equation"]),
-            estimate_cell(row, view.as_ratio),
-            *(
-                Cell(numbers.interval(each, view.as_ratio), is_strong=is_clear(each))
-                for each in (row, allowing_for_search(row))
-            ),
-        )
-        for row in numbers.aligned(view.slopes)
-        if row["searched_low"] is not None and view.has_ratio(row["term"])
-    ]
-    header = [line("Slope", "Split", numbers.sentence(view.measure), f"Plain {view.level}", "Allowing for the search")]
+    lines = []
+    for row in numbers.aligned(view.slopes):
+        if row["searched_low"] is not None and view.has_ratio(row["term"]):
+            names = view.column_label(row["term"], row["level"]), view.equation_name(row["equation"])
+            intervals = (interval_cell(each, view.as_ratio) for each in (row, allowing_for_search(row)))
+            lines.append(line(*names, estimate_cell(row, view.as_ratio), *intervals))
+    heads = ["Slope", "Split", numbers.sentence(view.measure), f"Plain {view.level}", "Allowing for the search"]
     note = (
         "These slopes were freed because they looked unequal, so their plain intervals and p-values overstate the "
         "evidence. The text and the figure rest on the last column."
     )
     caption = f"Slopes that the search freed in the {view.title}"
-    return [Table(caption, header, lines, [note], [view.source("coefficients")], (0, 1))] if lines else []
+    return view.shown("coefficients", caption, heads, lines, note, labels=2)
 
 
 def _long_table(view: View) -> Table:
     crude = {(row["term"], row["level"]): row for row in numbers.aligned(view.table("crude"))}
-    short = {"odds ratio": "OR", "rate ratio": "Ratio", "risk ratio": "RR", "relative risk ratio": "RRR"}.get(
-        view.measure, "Coefficient"
-    )
+    short = _SHORT_NAMES.get(view.measure, numbers.sentence(view.measure))
 
     def cells(rows: list[Row]) -> list[Cell]:
-        row, found = rows[0], []
-        is_slope = view.has_ratio(row["term"])
-        if crude:
-            alone = crude.get((row["term"], row["level"]))
-            found += (
-                [estimate_cell(alone, view.as_ratio), Cell(numbers.interval(alone, view.as_ratio))]
-                if alone and is_slope
-                else [Cell(), Cell()]
-            )
+        row, is_slope = rows[0], view.has_ratio(rows[0]["term"])
+        found = [Cell(), Cell()] if crude else []
+        if is_slope and (alone := crude.get((row["term"], row["level"]))):
+            found = [estimate_cell(alone, view.as_ratio), Cell(numbers.interval(alone, view.as_ratio))]
         if not view.as_ratio:
             return [*found, *_coefficient_cells(row), Cell(numbers.interval(row)), _p_cell(row)]
         value, error = _coefficient_cells(row)
@@ -146,13 +126,8 @@ def _wide_table(view: View) -> Table:
         return [Cell(cell.text, cell.detail, cell.value) for cell in found] if own[0]["term"] in CONSTANTS else found
 
     lines = view.term_lines([row for row in rows if row["term"] not in CONSTANTS], cells, len(equations))
-    lines.append(
-        line(
-            "Intercept (log odds)" if view.as_ratio else "Intercept",
-            *cells([row for row in rows if row["term"] in CONSTANTS]),
-            style="total",
-        )
-    )
+    constants = cells([row for row in rows if row["term"] in CONSTANTS])
+    lines.append(line("Intercept (log odds)" if view.as_ratio else "Intercept", *constants, style="total"))
     key = (
         f"{numbers.sentence(view.measure)}s with {view.level}s; bold where the interval leaves out "
         f"{int(view.as_ratio)}."
@@ -169,27 +144,10 @@ def _wide_table(view: View) -> Table:
 def term_tests_table(view: View) -> list[Block]:
     rows = view.table("term_tests")
     has_parts = len({row["equation"] for row in rows}) > 1
-    lines = [
-        line(
-            view.label(row["term"]) + (f" ({row['equation']})" if has_parts and row["equation"] else ""),
-            *test_cells(row),
-        )
-        for row in rows
-    ]
+    parts = [f" ({row['equation']})" if has_parts and row["equation"] else "" for row in rows]
+    lines = [line(view.label(row["term"]) + part, *test_cells(row)) for row, part in zip(rows, parts, strict=True)]
     note = "Each tests that all of the term's coefficients, in every equation, are zero."
-    return (
-        [
-            Table(
-                f"Wald tests of whole terms: {view.title}",
-                [line("Term", *TEST_HEADS)],
-                lines,
-                [note],
-                [view.source("term_tests")],
-            )
-        ]
-        if rows
-        else []
-    )
+    return view.shown("term_tests", f"Wald tests of whole terms: {view.title}", ["Term", *TEST_HEADS], lines, note)
 
 
 def mark(row: Row, colour: str, panel: int = 0, times: float = 1) -> list[Mark]:
@@ -233,12 +191,8 @@ def estimates_figure(view: View, parallel: View | None) -> list[Block]:
     if guides:
         legend.append(("Ordered model", RULE))
     measure = "Ratio" if view.kind.outcome == "counts" and palette else numbers.sentence(view.measure)
-    charts = interval_chart(
-        rows,
-        f"{measure}{' (log scale)' if view.as_ratio else ''}, with {view.level}",
-        legend=legend,
-        is_log=view.as_ratio,
-    )
+    axis = f"{measure}{' (log scale)' if view.as_ratio else ''}, with {view.level}"
+    charts = interval_chart(rows, axis, legend=legend, is_log=view.as_ratio)
     what = "Slopes by split" if is_by_split else f"{measure}s"
     caption = f"{what} in the {view.title}. A hollow point's interval covers {int(view.as_ratio)}."
     if guides:

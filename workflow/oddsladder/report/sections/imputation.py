@@ -1,13 +1,13 @@
 """What was missing, what was put in its place, and what difference that makes."""
 
 from oddsladder.report import numbers
+from oddsladder.report.cells import count_cell, estimate_cell, fixed_cell, percent_cell
 from oddsladder.report.document import Block, Cell, Paragraph, Section, Table, folded, line
 from oddsladder.report.figures.canvas import colours
 from oddsladder.report.figures.panels import Panel, curve_chart
 from oddsladder.report.missing_data import UNSETTLED, imputations_needed, most_missing, shortcomings
-from oddsladder.report.model_view import View, number_cell
+from oddsladder.report.model_view import View, views_of
 from oddsladder.report.sections.codebook import FEWEST_ROWS
-from oddsladder.report.sections.estimates import estimate_cell
 from oddsladder.report.sections.paging import figures
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import Row
@@ -16,9 +16,7 @@ _MOST_PATTERNS, _MOST_CHAINS, _MOST_TRACED = 10, 10, 12
 
 
 def imputation_section(results: Results, featured: str) -> list[Section]:
-    views = [
-        view for view in (View(results, name) for name in results.models) if view.fit.get("imputations") and view.exists
-    ]
+    views = [view for view in views_of(results) if view.fit.get("imputations") and view.exists]
     holes = results.table("imputation/holes.csv")
     if not (views or holes):
         return []
@@ -49,29 +47,15 @@ def _enough(view: View) -> list[str]:
 
 
 def _holes_table(results: Results, rows: list[Row]) -> Table:
-    lines = [
-        line(
-            results.label(row["variable"]) + ("" if row["role"] == "analysed" else f" ({row['role']})"),
-            row["method"],
-            number_cell(row["missing"], numbers.count(row["missing"])),
-            number_cell(row["share"], numbers.percent(row["share"])),
-            number_cell(row["r_hat"], numbers.fixed(row["r_hat"])),
-        )
-        for row in rows
-    ]
-    notes = (
-        [f"R-hat compares the chains' later rounds; above {UNSETTLED} they have not settled."]
-        if any(row["r_hat"] for row in rows)
-        else []
-    )
-    return Table(
-        "The values that were imputed",
-        [line("Variable", "Imputed by", "Missing", "Share", "R-hat")],
-        lines,
-        notes,
-        ["imputation/holes.csv"],
-        (0, 1),
-    )
+    lines = []
+    for row in rows:
+        name = results.label(row["variable"]) + ("" if row["role"] == "analysed" else f" ({row['role']})")
+        cells = count_cell(row["missing"]), percent_cell(row["share"]), fixed_cell(row["r_hat"])
+        lines.append(line(name, row["method"], *cells))
+    note = f"R-hat compares the chains' later rounds; above {UNSETTLED} they have not settled."
+    notes = [note] if any(row["r_hat"] for row in rows) else []
+    header = [line("Variable", "Imputed by", "Missing", "Share", "R-hat")]
+    return Table("The values that were imputed", header, lines, notes, ["imputation/holes.csv"], (0, 1))
 
 
 def _complete_cases(view: View) -> list[Block]:
@@ -89,7 +73,7 @@ def _complete_cases(view: View) -> list[Block]:
             beside = [
                 estimate_cell(each, as_ratio, True) for each in complete.get((term, level, row["equation"]), ())
             ] or [Cell(numbers.NONE)]
-            share = number_cell(row["missing_information"], numbers.percent(row["missing_information"], 0))
+            share = percent_cell(row["missing_information"], 0)
             lines.append(
                 line(Cell(view.column_label(term, level), where), estimate_cell(row, as_ratio, True), beside[0], share)
             )
@@ -102,15 +86,8 @@ def _complete_cases(view: View) -> list[Block]:
         "that the holes add."
     )
     sources = [view.source("coefficients"), view.source("complete_cases")]
-    return [
-        Table(
-            f"Pooled against complete cases: {view.title}",
-            [line("Predictor", *heads, "Missing information")],
-            lines,
-            [note],
-            sources,
-        )
-    ]
+    header = [line("Predictor", *heads, "Missing information")]
+    return [Table(f"Pooled against complete cases: {view.title}", header, lines, [note], sources)]
 
 
 def _patterns_table(results: Results) -> list[Block]:
@@ -118,24 +95,13 @@ def _patterns_table(results: Results) -> list[Block]:
     lines = [
         line(
             row["missing"] or "None",
-            number_cell(row["count"], numbers.count(row["count"])),
-            number_cell(row["share"], numbers.percent(row["share"])),
+            count_cell(row["count"]),
+            percent_cell(row["share"]),
         )
         for row in rows
     ]
-    return (
-        [
-            Table(
-                "The commonest patterns of missing values",
-                [line("Missing", "Rows", "Share")],
-                lines,
-                [],
-                ["imputation/patterns.csv"],
-            )
-        ]
-        if rows
-        else []
-    )
+    caption, header = "The commonest patterns of missing values", [line("Missing", "Rows", "Share")]
+    return [Table(caption, header, lines, [], ["imputation/patterns.csv"])] if rows else []
 
 
 def _distributions_table(results: Results) -> list[Block]:
@@ -156,7 +122,7 @@ def _distributions_table(results: Results) -> list[Block]:
                 lines.append(
                     line(
                         level,
-                        *(number_cell(row["share"], numbers.percent(row["share"])) for row in cells),
+                        *(percent_cell(row["share"]) for row in cells),
                         style="indent",
                     )
                 )
@@ -164,19 +130,8 @@ def _distributions_table(results: Results) -> list[Block]:
         "Unweighted. They need not agree: they differ where rows with holes differ from the others. Look for what "
         "is implausible."
     )
-    return (
-        [
-            Table(
-                "Observed against imputed values",
-                [line("Variable", "Observed", "Imputed")],
-                lines,
-                [note],
-                ["imputation/distributions.csv"],
-            )
-        ]
-        if lines
-        else []
-    )
+    caption, header = "Observed against imputed values", [line("Variable", "Observed", "Imputed")]
+    return [Table(caption, header, lines, [note], ["imputation/distributions.csv"])] if lines else []
 
 
 def _traces(results: Results, holes: list[Row]) -> list[Block]:

@@ -1,9 +1,11 @@
 """For each interaction: each variable's effect within the other's levels."""
 
-from oddsladder.report import numbers
-from oddsladder.report.document import Block, Bullets, Cell, Paragraph, Table, folded, line
+from functools import partial
+
+from oddsladder.report.cells import p_cell
+from oddsladder.report.document import Block, Bullets, Paragraph, Table, folded, line
 from oddsladder.report.figures.rows import ChartRow, Mark
-from oddsladder.report.model_view import View, number_cell
+from oddsladder.report.model_view import View
 from oddsladder.report.points import contrast_of, is_searched, told_pairs, within_levels
 from oddsladder.report.sections.paging import figures
 from oddsladder.report.sections.predictions import drawn_rows, effect_cells, effect_charts
@@ -25,32 +27,19 @@ def interaction_blocks(view: View) -> list[Block]:
         blocks += [Paragraph("Within the interactions:"), Bullets(sentences)]
     tables: list[Block] = []
     for number, ((name, by), own) in enumerate(grouped(rows, "term", "by").items(), 1):
-        how = (
-            "within each level"
-            if own[0]["by_kind"] == "level"
-            else "at three values"
-            if len(grouped(own, "by_level")) == 3
-            else "at two values"
-        )
+        how = "within each level"
+        if own[0]["by_kind"] == "value":
+            how = "at three values" if len(grouped(own, "by_level")) == 3 else "at two values"
         what = f"marginal effects of {view.results.label(name)} {how} of {view.results.label(by)}{groups}: {view.title}"
         if len(grouped(own, "level", "alternative", "by_level")) > _MOST_LINES:
-            tables.append(
-                Paragraph(
-                    f"The average {what}. They are too many to show, and are in {view.source('effects_by')}.", "note"
-                )
-            )
+            text = f"The average {what}. They are too many to show, and are in {view.source('effects_by')}."
+            tables.append(Paragraph(text, "note"))
             continue
         tables.append(_table(view, own, f"Average {what}"))
         if (name, by) in told:
-            pages = effect_charts(
-                view, own, lambda row, marks: _chart_row(view, row, marks), "level", "alternative", "by_level"
-            )
-            blocks += figures(
-                f"{view.name}-interaction-{number}",
-                pages,
-                f"Average {what}.",
-                f"Points with intervals for the average {what}.",
-            )
+            pages = effect_charts(view, own, partial(_chart_row, view), "level", "alternative", "by_level")
+            key, alt = f"{view.name}-interaction-{number}", f"Points with intervals for the average {what}."
+            blocks += figures(key, pages, f"Average {what}.", alt)
     return blocks + folded("Effects within levels, as numbers", tables)
 
 
@@ -75,8 +64,7 @@ def _table(view: View, rows: list[Row], caption: str) -> Table:
         for cells in grouped(own, "by_level").values():
             lines.append(line(cells[0]["by_level"], *effect_cells(view, cells), style="indent"))
         found = [tests[tuple(row[key] for key in keys)][0]["p_value"] for row in cells]
-        p_values: list[Cell] = [number_cell(each, numbers.p_value(each)) for each in found]
-        lines.append(line("Test that they differ, p", *p_values, style="indent"))
+        lines.append(line("Test that they differ, p", *map(p_cell, found), style="indent"))
     over = "Each is averaged over the rows of its own level, so they can also differ because those rows do."
     if rows[0]["by_kind"] == "value":
         over = (

@@ -6,13 +6,14 @@ from pathlib import Path
 from oddsladder.core.text import series
 from oddsladder.data.design import FEW_CLUSTERS
 from oddsladder.report.document import Block, Bullets, Paragraph, Section
-from oddsladder.report.model_view import View
-from oddsladder.report.readings import is_randomised
+from oddsladder.report.model_view import View, views_of
+from oddsladder.report.readings import is_randomised, with_many_slopes
 from oddsladder.report.sections.multilevel import method_phrase
 from oddsladder.results.folder import Results
 from oddsladder.results.reasons import SEPARATED
-from oddsladder.results.verdicts import BOOTSTRAP, RAO_SCOTT
+from oddsladder.results.verdicts import BOOTSTRAP, FEW_EQUATIONS, RAO_SCOTT
 
+_SOURCES = {"reml": " (Patterson and Thompson 1971)", "ml": ""}
 _REPLICATES = {
     "brr": "balanced repeated replication",
     "fay": "Fay’s method",
@@ -23,15 +24,12 @@ _REPLICATES = {
 
 
 def methods_sections(results: Results) -> tuple[Section, Section]:
-    views = [View(results, name) for name in results.models]
+    views = views_of(results)
     parts = (_models(views), _designs(views), _tests(results, views), _variants(results, views), _interpretation(views))
     texts = [text for part in parts if (text := " ".join(dict.fromkeys(part)))]
     known = Path(__file__).with_name("references.txt").read_text(encoding="utf-8").splitlines()
-    cited = [
-        reference
-        for key, reference in (line.split(" | ") for line in known)
-        if any(f"({key})" in text for text in texts)
-    ]
+    pairs = (line.split(" | ") for line in known)
+    cited = [reference for key, reference in pairs if any(f"({key})" in text for text in texts)]
     blocks: list[Block] = [*map(Paragraph, texts)]
     return Section("methods", "Methods", blocks), Section("references", "References", [Bullets(cited)])
 
@@ -62,11 +60,7 @@ def _models(views: list[View]) -> Iterator[str]:
         yield "Splines are restricted cubic splines, which are straight beyond their outer knots."
     for view in views:
         if (random := view.fit["random"]) and view.exists:
-            source = (
-                {"reml": " (Patterson and Thompson 1971)", "ml": ""}.get(random["method"], " (Pinheiro and Chao 2006)")
-                if not random.get("crossed")
-                else ""
-            )
+            source = "" if random.get("crossed") else _SOURCES.get(random["method"], " (Pinheiro and Chao 2006)")
             yield f"The {view.title} has normal random effects, and was fitted by {method_phrase(random)}{source}."
         if any(reason["code"] in SEPARATED for reason in view.fit["reasons"]):
             yield "Whether a finite estimate exists was decided by linear programming (Albert and Anderson 1984)."
@@ -75,11 +69,8 @@ def _models(views: list[View]) -> Iterator[str]:
 def _designs(views: list[View]) -> Iterator[str]:
     for view in views:
         design = view.fit["design"]
-        scope = (
-            "Standard errors"
-            if all(other.fit["design"] == design for other in views)
-            else f"For the {view.title}, standard errors"
-        )
+        is_common = all(other.fit["design"] == design for other in views)
+        scope = "Standard errors" if is_common else f"For the {view.title}, standard errors"
         if replicates := design.get("replicates"):
             rho = f", with rho {replicates['rho']:g}" if replicates["rho"] is not None else ""
             yield (
@@ -134,11 +125,8 @@ def _tests(results: Results, views: list[View]) -> Iterator[str]:
         groups += ", which also allows for the imputing" if results.table("imputation/holes.csv") else ""
         yield f"Crosstabs were tested with the second-order design correction (Rao and Scott 1984){groups}."
     elif crosstab_tests:
-        exact = (
-            ", with an exact or Monte Carlo p-value where an expected count was below 5"
-            if crosstab_tests & {"fisher_exact", "monte_carlo"}
-            else ""
-        )
+        is_sparse = crosstab_tests & {"fisher_exact", "monte_carlo"}
+        exact = ", with an exact or Monte Carlo p-value where an expected count was below 5" if is_sparse else ""
         yield f"Crosstabs were tested with Pearson’s chi-square, without continuity correction{exact}."
     for view in views:
         done = {row["test"]: row for row in view.table("parallel_lines") if row["p_value"] is not None}
@@ -190,6 +178,12 @@ def _interpretation(views: list[View]) -> Iterator[str]:
     )
     if profiled := [f"the {view.title}" for view in views if view.fit["intervals"] == "profile"]:
         yield f"The coefficients of {series(profiled)} have profile-likelihood intervals instead."
+    if any(map(with_many_slopes, views)):
+        yield (
+            f"Where a predictor has over {FEW_EQUATIONS} slopes, the text calls clear only those that pass a control "
+            "of "
+            "the false discovery rate among them (Benjamini and Hochberg 1995). The tables' intervals are not adjusted."
+        )
     results = views[0].results
     if assigned := [results.label(name) for name in results.study["randomised"]]:
         yield (

@@ -4,7 +4,7 @@ from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.abridged import Abridged
 from oddsladder.report.document import Block, Bullets, Figure, Paragraph, Section, folded
-from oddsladder.report.model_view import View
+from oddsladder.report.model_view import View, views_of
 from oddsladder.report.readings import readings
 from oddsladder.report.sections import diagnostics, estimates, multilevel, predictions
 from oddsladder.report.sections.data import flow_table
@@ -12,11 +12,14 @@ from oddsladder.report.sections.interactions import interaction_blocks
 from oddsladder.report.sections.parallel_lines import parallel_lines_section, search_blocks
 from oddsladder.report.sections.shapes import pairwise_tables, shape_tables
 from oddsladder.results.folder import Results
+from oddsladder.results.verdicts import held_parallel
 
-_WARNINGS = {
-    "not_estimable": "This model could not be estimated.",
-    "crossing": "Do not rely on this model.",
-    "boundary": "The estimate is at a limit.",
+# A heading's tag, and its warning.
+_TROUBLES = {
+    "not_estimable": ("no estimate", "This model could not be estimated."),
+    "crossing": ("lines cross", "Do not rely on this model."),
+    "boundary": ("boundary", "The estimate is at a limit."),
+    "ok": ("", ""),
 }
 _MANY_MODELS = 20
 _BRIEF = (
@@ -33,19 +36,10 @@ def models_section(results: Results, leading: list[str]) -> Section:
     """The findings rest on the `leading` models. The predictions of the first are unfolded."""
     is_one_of_many = len(results.models) > _MANY_MODELS
     blocks: list[Block] = [Paragraph(_BRIEF, "note")] if is_one_of_many else []
-    for name in results.models:
-        view = View(results, name)
-        tag = {"not_estimable": "no estimate", "crossing": "lines cross", "boundary": "boundary"}.get(
-            view.fit["status"], ""
-        )
-        blocks.append(
-            Section(
-                model_key(name),
-                view.short_name if view.own_label else numbers.sentence(view.title),
-                _model_blocks(view, name in leading[:1], is_one_of_many and name not in leading),
-                tag,
-            )
-        )
+    for name, view in zip(results.models, views_of(results), strict=True):
+        title = view.short_name if view.own_label else numbers.sentence(view.title)
+        own = _model_blocks(view, name in leading[:1], is_one_of_many and name not in leading)
+        blocks.append(Section(model_key(name), title, own, _TROUBLES[view.fit["status"]][0]))
         blocks += parallel_lines_section(view, f"parallel:{name}")
     return Section("models", "Models", blocks)
 
@@ -56,8 +50,8 @@ def _preamble(view: View) -> list[Block]:
         Paragraph(f"This is the model “{view.listed}”{again}. {view.kind.introduction(view.subject)}"),
         *multilevel.structure_paragraphs(view),
     ]
-    if fit["status"] in _WARNINGS:
-        blocks.append(Paragraph(f"{_WARNINGS[fit['status']]} {fit['reason']}", "warning"))
+    if warning := _TROUBLES[fit["status"]][1]:
+        blocks.append(Paragraph(f"{warning} {fit['reason']}", "warning"))
     if fit["omitted"]:
         parts = {"": "", "scale": " in the scale", "zero": " in the zero part"}
         columns = (
@@ -75,15 +69,8 @@ def _preamble(view: View) -> list[Block]:
         text = "Poisson standard errors are too large for an outcome of 0 or 1; “design: {robust: true}” corrects them."
         blocks.append(Paragraph(text, "note"))
     if fit["prior"] == "cauchy":
-        blocks.append(
-            Paragraph(
-                (
-                    "These are posterior modes under a Cauchy(0, 2.5) prior on each slope. Unlike the other fits, "
-                    "they depend on the predictors' units."
-                ),
-                "note",
-            )
-        )
+        text = "These are posterior modes under a Cauchy(0, 2.5) prior on each slope."
+        blocks.append(Paragraph(f"{text} Unlike the other fits, they depend on the predictors' units.", "note"))
     source = view.source("data/sample")
     flow, shared = view.results.table(source), view.results.table("data/sample.csv")
     if flow and flow != shared:
@@ -102,10 +89,10 @@ def _ordered_twin(view: View) -> View | None:
     """The ordered model that this one relaxes."""
     if view.kind.relaxes is None:
         return None
-    parts = [part for part in view.fit["form"]["parts"] if not part.startswith("free")]
+
     wanted = {key: view.fit[key] for key in ("outcome", "rows", "design")}
-    wanted |= {"family": view.kind.relaxes, "form": view.fit["form"] | {"parts": parts}}
-    others = (View(view.results, name) for name in view.results.models)
+    wanted |= {"family": view.kind.relaxes, "form": held_parallel(view.fit["form"])}
+    others = views_of(view.results)
     return next((other for other in others if all(other.fit.get(key) == wanted[key] for key in wanted)), None)
 
 

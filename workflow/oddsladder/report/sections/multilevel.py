@@ -5,10 +5,10 @@ from itertools import pairwise
 from oddsladder.core.markers import INTERCEPT, RESIDUAL
 from oddsladder.core.text import series
 from oddsladder.report import numbers
+from oddsladder.report.cells import TEST_HEADS, error_cell, estimate_cell, number_cell, test_cells
 from oddsladder.report.document import Block, Cell, Line, Paragraph, Table, folded, line
 from oddsladder.report.figures.panels import Estimate, ranked_chart
-from oddsladder.report.model_view import TEST_HEADS, View, number_cell, test_cells
-from oddsladder.report.sections.estimates import estimate_cell
+from oddsladder.report.model_view import View
 from oddsladder.report.sections.paging import figures
 from oddsladder.results.folder import grouped
 from oddsladder.results.tables import Row
@@ -29,16 +29,11 @@ def structure_paragraphs(view: View) -> list[Block]:
     if not (random := view.fit["random"]):
         return []
     unit = "cases" if view.fit["cases"] else "rows"
-    sizes = [
-        f"{numbers.count(each['groups'])} groups of {view.results.label(each['group'])} "
-        + (
-            f"({numbers.count(each['smallest'])} to {numbers.count(each['largest'])} {unit} each, "
-            if each["largest"]
-            else "("
-        )
-        + f"{numbers.fixed(each['mean'], 1)} on average)"
-        for each in reversed(random["levels"])
-    ]
+    sizes = []
+    for each in reversed(random["levels"]):
+        groups = f"{numbers.count(each['groups'])} groups of {view.results.label(each['group'])}"
+        span = f"{numbers.count(each['smallest'])} to {numbers.count(each['largest'])} {unit} each, "
+        sizes.append(f"{groups} ({span if each['largest'] else ''}{numbers.fixed(each['mean'], 1)} on average)")
     text = f"The sample lies in {(', crossed with ' if random.get('crossed') else ', within ').join(sizes)}."
     for outer, inner in pairwise(random["levels"]):
         if inner["shares_ids"]:
@@ -63,7 +58,7 @@ def _effect_name(view: View, row: Row, prefix: str = "") -> str:
 def _numbers(row: Row) -> list[Cell]:
     return [
         estimate_cell(row, False),
-        number_cell(row["std_error"], numbers.estimate(row, key="std_error")),
+        error_cell(row),
         Cell(numbers.interval(row)),
     ]
 
@@ -71,13 +66,8 @@ def _numbers(row: Row) -> list[Cell]:
 def random_blocks(view: View) -> list[Block]:
     if not view.table("variances"):
         return []
-    more: list[Block] = [_tests_table(view), _coverage_table(view)]
-    return [
-        _variances_table(view),
-        *_partition(view),
-        *_caterpillars(view),
-        *folded("Tests of the levels, and coverage intervals", more),
-    ]
+    more = folded("Tests of the levels, and coverage intervals", _tests_table(view) + _coverage_table(view))
+    return [_variances_table(view), *_partition(view), *_caterpillars(view), *more]
 
 
 def _variances_table(view: View) -> Table:
@@ -88,15 +78,11 @@ def _variances_table(view: View) -> Table:
             lines.append(line("Residual variance", *_numbers(rows[0]), style="total"))
             continue
         lines.append(line(view.results.label(group), style="group"))
-        for kind, row in [("Covariance", row) for row in rows] + [
-            ("Correlation", row) for row in correlations.get(group, [])
-        ]:
-            name = (
-                f"{kind} of {_effect_name(view, row)} and {_effect_name(view, row, 'with_')}"
-                if row["with"]
-                else f"Variance of {_effect_name(view, row)}"
-            )
-            lines.append(line(name, *_numbers(row), style="indent"))
+        for kind, own in (("Covariance", rows), ("Correlation", correlations.get(group, []))):
+            for row in own:
+                name = f"{kind if row['with'] else 'Variance'} of {_effect_name(view, row)}"
+                name += f" and {_effect_name(view, row, 'with_')}" if row["with"] else ""
+                lines.append(line(name, *_numbers(row), style="indent"))
     notes = [
         (
             "Intervals are made on the log scale for variances, and on Fisher’s for correlations. One on its "
@@ -108,22 +94,13 @@ def _variances_table(view: View) -> Table:
 
 
 def _partition(view: View) -> list[Block]:
-    levels = {
-        key: own
-        for key, own in grouped(view.table("partition"), "group", "equation").items()
-        if own[0]["estimate"] is not None
-    }
+    every = grouped(view.table("partition"), "group", "equation")
+    levels = {key: own for key, own in every.items() if own[0]["estimate"] is not None}
     if not levels:
         return []
     names = {key: view.results.label(key[0]) + (f" ({view.equation_name(key[1])})" if key[1] else "") for key in levels}
     lines = [line(names[key], *(cell for row in own for cell in _numbers(row)[::2])) for key, own in levels.items()]
-    scale = (
-        ""
-        if view.kind.outcome == "numbers"
-        else " on the log scale"
-        if view.kind.outcome == "counts"
-        else " on the latent scale"
-    )
+    scale = {"numbers": "", "counts": " on the log scale"}.get(view.kind.outcome, " on the latent scale")
     shares = series(
         f"{numbers.percent(own[0]['estimate'])} lies between groups of {names[key]}" for key, own in levels.items()
     )
@@ -131,61 +108,34 @@ def _partition(view: View) -> list[Block]:
         "VPC: the level's share of the unexplained variance. ICC: the correlation between two rows of one group, "
         "which adds the levels above. With random slopes, variances are averaged over the rows."
     )
-    table = Table(
-        f"Variance partition of the {view.title}",
-        [line("Level", "VPC", view.level, "ICC", view.level)],
-        lines,
-        [note],
-        [view.source("partition")],
-    )
-    return [Paragraph(f"Of the variation that the predictors leave{scale}, {shares}."), table]
+    heads = ["Level", "VPC", view.level, "ICC", view.level]
+    table = view.shown("partition", f"Variance partition of the {view.title}", heads, lines, note)
+    return [Paragraph(f"Of the variation that the predictors leave{scale}, {shares}."), *table]
 
 
-def _tests_table(view: View) -> Table:
-    lines = [
-        line(
-            f"{'All effects' if row['without'] == 'level' else 'Random slopes'} of {view.results.label(row['group'])}",
-            *test_cells(row),
-        )
-        for row in view.table("level_tests")
-    ]
+def _tests_table(view: View) -> list[Block]:
+    names, rows = {"level": "All effects", "slopes": "Random slopes"}, view.table("level_tests")
+    lines = [line(f"{names[row['without']]} of {view.results.label(row['group'])}", *test_cells(row)) for row in rows]
     note = (
         "Zero is a variance's boundary, so p-values are from an equal mixture of chi-squares on df and df − 1. That "
         "is exact for one added effect, and cautious for several."
     )
-    return Table(
-        f"Likelihood-ratio tests of the levels: {view.title}",
-        [line("Left out", *TEST_HEADS)],
-        lines,
-        [note],
-        [view.source("level_tests")],
-    )
+    caption = f"Likelihood-ratio tests of the levels: {view.title}"
+    return view.shown("level_tests", caption, ["Left out", *TEST_HEADS], lines, note)
 
 
-def _coverage_table(view: View) -> Table:
-    lines = [
-        line(
-            view.results.label(row["group"]),
-            _effect_name(view, row),
-            *(
-                number_cell(row[key], numbers.number(row[key], (row["high"] - row["low"]) / 10))
-                for key in ("centre", "low", "high")
-            ),
-        )
-        for row in view.table("coverage")
-    ]
+def _coverage_table(view: View) -> list[Block]:
+    lines = []
+    for row in view.table("coverage"):
+        ends, precision = (row[key] for key in ("centre", "low", "high")), (row["high"] - row["low"]) / 10
+        cells = (number_cell(end, numbers.number(end, precision)) for end in ends)
+        lines.append(line(view.results.label(row["group"]), _effect_name(view, row), *cells))
     note = (
         f"The range expected to hold the middle {view.confidence} of groups: around the fixed slope, "
         "or as departures from zero. It is not a confidence interval."
     )
-    return Table(
-        f"Coverage intervals of the {view.title}",
-        [line("Level", "Effect", "Centre", "From", "To")],
-        lines,
-        [note],
-        [view.source("coverage")],
-        (0, 1),
-    )
+    heads = ["Level", "Effect", "Centre", "From", "To"]
+    return view.shown("coverage", f"Coverage intervals of the {view.title}", heads, lines, note, labels=2)
 
 
 def _caterpillars(view: View) -> list[Block]:
@@ -205,9 +155,5 @@ def _caterpillars(view: View) -> list[Block]:
     caption = f"Predicted group effects of the {view.title}, in rank order, with {view.level}s."
     if is_thinned:
         caption += f" Where there are more than {_MOST_GROUPS_DRAWN} groups, evenly spaced ranks are drawn."
-    return figures(
-        f"{view.name}-caterpillar",
-        pages,
-        f"{caption} All are in {view.source('group_effects')}.",
-        "Caterpillar plots: each group's predicted effect with its interval, from lowest to highest.",
-    )
+    alt = "Caterpillar plots: each group's predicted effect with its interval, from lowest to highest."
+    return figures(f"{view.name}-caterpillar", pages, f"{caption} All are in {view.source('group_effects')}.", alt)

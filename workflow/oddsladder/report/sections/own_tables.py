@@ -7,22 +7,15 @@ from dataclasses import dataclass, replace
 from oddsladder.core.markers import CUT
 from oddsladder.core.text import series
 from oddsladder.report import numbers
+from oddsladder.report.cells import count_cell, fixed_cell, p_cell
 from oddsladder.report.document import Cell, Line, Section, Table, line
-from oddsladder.report.model_view import CONSTANTS, View, number_cell
+from oddsladder.report.model_view import CONSTANTS, View
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import Row
 from oddsladder.spec.report_keys import TableSpec
 
-_FOOTER = {
-    "n": "n",
-    "cases": "Cases",
-    "sets": "Matched sets",
-    "clusters": "Clusters",
-    "loglik": "Log likelihood",
-    "aic": "AIC",
-    "bic": "BIC",
-}
-_FOOTER |= {"pseudo_r2": "Pseudo R²", "r2": "R²", "model_test": "Test of the slopes"}
+_FOOTER = {"n": "n", "cases": "Cases", "sets": "Matched sets", "clusters": "Clusters", "loglik": "Log likelihood"}
+_FOOTER |= {"aic": "AIC", "bic": "BIC", "pseudo_r2": "Pseudo R²", "r2": "R²", "model_test": "Test of the slopes"}
 _DECIMALS = {"loglik": 2, "aic": 1, "bic": 1, "pseudo_r2": 3, "r2": 3}
 
 
@@ -53,11 +46,8 @@ class _Layout:
         chosen = [row for column in self.columns for row in column.rows.values()]
         errors = [row["std_error"] for row in chosen if row["std_error"]]
         least = 2 if "ratio" in spec.show else 3
-        self.digits = (
-            min(max(least, numbers.decimals_for(min(errors, default=1), least) - 3 + least), 6)
-            if spec.digits is None
-            else spec.digits
-        )
+        needed = min(max(least, numbers.decimals_for(min(errors, default=1), least) - 3 + least), 6)
+        self.digits = needed if spec.digits is None else spec.digits
         self.is_stacked = spec.layout == "stacked" and len(spec.show) > 1
         self.width = len(spec.show) - self.is_stacked
 
@@ -76,18 +66,13 @@ class _Layout:
                 _Column(view, panel, {("", row["term"], _level(row)): row for row in own})
                 for panel, own in panels.items()
             ]
-        return [
-            _Column(view, None, {(row["panel"] * (len(panels) > 1), row["term"], _level(row)): row for row in rows})
-        ]
+        keyed = {(row["panel"] if len(panels) > 1 else "", row["term"], _level(row)): row for row in rows}
+        return [_Column(view, None, keyed)]
 
     def _name(self, view: View, shown: str) -> str:
-        names = {
-            "estimate": "Coefficient",
-            "ratio": numbers.sentence(view.measure),
-            "std_error": "SE",
-            "interval": view.level,
-        }
-        return (names | {"statistic": "t" if any(row["df"] for row in view.slopes) else "z", "p_value": "p"})[shown]
+        statistic = "t" if any(row["df"] for row in view.slopes) else "z"
+        names = {"estimate": "Coefficient", "ratio": numbers.sentence(view.measure), "std_error": "SE"}
+        return (names | {"interval": view.level, "statistic": statistic, "p_value": "p"})[shown]
 
     def _cell(self, view: View, row: Row, shown: str) -> Cell:
         as_ratio = "ratio" in self.spec.show and row["ratio"] is not None
@@ -95,10 +80,10 @@ class _Layout:
             ends = [row[f"{'ratio' if as_ratio else 'conf'}_{end}"] for end in ("low", "high")]
             return Cell(numbers.NONE if None in ends else " to ".join(numbers.fixed(end, self.digits) for end in ends))
         if shown == "p_value":
-            return number_cell(row[shown], numbers.p_value(row[shown]))
+            return p_cell(row[shown])
         value = row["estimate" if shown == "ratio" and not as_ratio else shown]
         value = value * row["ratio"] if shown == "std_error" and as_ratio and value else value
-        return number_cell(value, numbers.fixed(value, 2 if shown == "statistic" else self.digits))
+        return fixed_cell(value, 2 if shown == "statistic" else self.digits)
 
     def _cells(self, column: _Column, key: tuple[str, str, str]) -> list[Cell]:
         if (row := column.rows.get(key)) is None:
@@ -203,4 +188,4 @@ def _statistic(view: View, name: str) -> Cell:
         test = view.fit[name]
         return Cell(numbers.test_phrase(test) if test and test["p_value"] is not None else numbers.NONE)
     value = view.fit["design"].get(name) if name == "clusters" else view.fit.get(name)
-    return number_cell(value, numbers.fixed(value, _DECIMALS[name]) if name in _DECIMALS else numbers.count(value))
+    return fixed_cell(value, _DECIMALS[name]) if name in _DECIMALS else count_cell(value)

@@ -3,8 +3,9 @@
 from oddsladder.core.markers import ALL
 from oddsladder.core.text import series, yaml_list
 from oddsladder.report import numbers
+from oddsladder.report.cells import TEST_HEADS, number_cell, percent_cell, test_cells
 from oddsladder.report.document import Block, Cell, Code, Paragraph, Section, Table, folded, line
-from oddsladder.report.model_view import TEST_HEADS, View, number_cell, test_cells
+from oddsladder.report.model_view import View, views_of
 from oddsladder.results.folder import grouped
 from oddsladder.results.tables import Row
 from oddsladder.results.verdicts import BOOTSTRAP, RAO_SCOTT, SIGNIFICANCE, TESTS, lead_test
@@ -18,7 +19,7 @@ def verdict(view: View) -> str:
     if (test := lead_test(rows)) is None:
         why = next((row["caution"] or row["reason"] for row in rows if row["caution"] or row["reason"]), "")
         return f"There is no verdict on parallel lines. {why}"
-    name = "Brant" if test["test"] == "brant" else "Wald" if test["test"] == "wald" else _NAMES[test["test"]].lower()
+    name = _NAMES[test["test"]] if test["test"] in ("brant", "wald") else _NAMES[test["test"]].lower()
     result = numbers.test_phrase(test)
     if test["reference"] == BOOTSTRAP:  # beside its chi-square, such a p-value would look like a mistake
         result = f"{numbers.p_phrase(test['p_value'])}, by parametric bootstrap"
@@ -77,16 +78,10 @@ def parallel_lines_section(view: View, key: str) -> list[Block]:
             "tests that explanation."
         )
         blocks.append(Paragraph(rival, "note"))
-    is_alone = sum(View(view.results, name).kind.has_cuts for name in view.results.models) == 1
+    is_alone = sum(each.kind.has_cuts for each in views_of(view.results)) == 1
     has_brant = any(row["test"] == "brant" and row["p_value"] is not None for row in rows)
-    return [
-        Section(
-            key,
-            "Tests of parallel lines" + " (Brant and others)" * has_brant,
-            blocks,
-            "" if is_alone else view.short_name,
-        )
-    ]
+    title = "Tests of parallel lines" + (" (Brant and others)" if has_brant else "")
+    return [Section(key, title, blocks, "" if is_alone else view.short_name)]
 
 
 def _tests_table(view: View, rows: list[Row]) -> Table:
@@ -126,11 +121,8 @@ def _tests_table(view: View, rows: list[Row]) -> Table:
         )
     if any(row["reference"] == BOOTSTRAP for row in rows):
         notes.append("The score test's p-values are from a parametric bootstrap.")
-    notes += (
-        [f"† Unreliable. {' '.join(cautions)}"]
-        if (cautions := list(dict.fromkeys(row["caution"] for row in rows if row["caution"])))
-        else []
-    )
+    if cautions := dict.fromkeys(row["caution"] for row in rows if row["caution"]):
+        notes.append(f"† Unreliable. {' '.join(cautions)}")
     notes += dict.fromkeys(
         f"{_NAMES[row['test']]}: {row['reason']}" for row in rows if row["reason"] and row["term"] == ALL
     )
@@ -140,22 +132,16 @@ def _tests_table(view: View, rows: list[Row]) -> Table:
 def search_blocks(view: View) -> list[Block]:
     """For a partial model: what is free, how firmly, and what difference it makes."""
     fit, trace = view.fit, view.table("selection")
-    free = view.freed
     opening = "The search" if fit.get("searched") else "The analysis file"
-    text = (
-        f"{opening} lets the slopes of {series(free)} differ between splits."
-        if free
-        else f"{opening} holds every slope parallel, so this is the ordered model."
-    )
+    text = f"{opening} holds every slope parallel, so this is the ordered model."
+    if view.freed:
+        text = f"{opening} lets the slopes of {series(view.freed)} differ between splits."
     if (test := fit["constraints_test"])["p_value"] is not None:
         text += f" A joint test of the slopes held parallel gives {numbers.test_phrase(test)}."
-        if fit.get("searched") or fit["design"]["kind"] != "independent":
-            why = (
-                "The search chose them for looking parallel"
-                if fit.get("searched")
-                else "It rests on a sandwich variance"
-            )
-            text += f" {why}, so that p-value is only a description."
+        if fit.get("searched"):
+            text += " The search chose them for looking parallel, so that p-value is only a description."
+        elif fit["design"]["kind"] != "independent":
+            text += " It rests on a sandwich variance, so that p-value is only a description."
     blocks: list[Block] = [Paragraph(" ".join([text, *_violation(view)]))]
     if not fit.get("searched"):
         return blocks
@@ -169,7 +155,7 @@ def search_blocks(view: View) -> list[Block]:
     stability = view.table("stability")
     blocks += [Paragraph(_stability_reading(view, stability))] if stability else []
     blocks += [Paragraph("To freeze this choice, give the model:"), Code(f"free: {yaml_list(fit['free'])}")]
-    tables = [make(view, rows) for make, rows in ((_trace_table, trace), (_stability_table, stability)) if rows]
+    tables = _trace_table(view, trace) + (_stability_table(view, stability) if stability else [])
     return blocks + folded("The search, step by step, and its stability", tables)
 
 
@@ -197,10 +183,8 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
             for row in known
             if 0.2 < row["share_freed"] < 0.8
         ]
-        basis = (
-            f"{numbers.count(rows[0]['replicates'])} "
-            f"{'bootstrap resamples' if rows[0]['method'] == 'bootstrap' else 'simulated replications'}"
-        )
+        kind = "bootstrap resamples" if rows[0]["method"] == "bootstrap" else "simulated replications"
+        basis = f"{numbers.count(rows[0]['replicates'])} {kind}"
         sentences.append(
             f"The choice is not firm. Of {basis}, the search freed {series(doubtful)}."
             if doubtful
@@ -219,50 +203,31 @@ def _stability_reading(view: View, rows: list[Row]) -> str:
     return " ".join(sentences)
 
 
-def _trace_table(view: View, trace: list[Row]) -> Table:
-    lines = [
-        line(
-            row["step"],
-            view.column_label(row["term"], row["level"]),
-            row["decision"],
-            *test_cells(row | {"reason": "not tested"}),
-        )
-        for row in trace
-    ]
+def _trace_table(view: View, trace: list[Row]) -> list[Block]:
+    lines = []
+    for row in trace:
+        cells = test_cells(row | {"reason": "not tested"})
+        lines.append(line(row["step"], view.column_label(row["term"], row["level"]), row["decision"], *cells))
     note = (
         "From a fit with every slope free, the slope with the largest p-value is made parallel and the model is "
         "refitted, until all that remain differ significantly. The p-values are the search's working, and not "
         "tests of a stated size."
     )
-    return Table(
-        f"The search for the {view.title}",
-        [line("Step", "Slope", "Decision", *TEST_HEADS)],
-        lines,
-        [note],
-        [view.source("selection")],
-        (0, 1, 2),
-    )
+    heads = ["Step", "Slope", "Decision", *TEST_HEADS]
+    return view.shown("selection", f"The search for the {view.title}", heads, lines, note, labels=3)
 
 
-def _stability_table(view: View, rows: list[Row]) -> Table:
-    words = {"true": "free", "false": "parallel", "": numbers.NONE}
-    lines = [
-        line(
-            view.column_label(row["term"], row["level"]),
-            words[row["free"]],
-            number_cell(row["share_freed"], numbers.percent(row["share_freed"], 0)),
-            words[row["free_at_0.01"]],
-            words[row["free_with_bonferroni"]],
-        )
-        for row in rows
-    ]
-    method = (
-        "bootstrap resamples, of whole clusters where there are any"
-        if rows[0]["method"] == "bootstrap"
-        else "draws from the full fit's sampling distribution"
-    )
+def _stability_table(view: View, rows: list[Row]) -> list[Block]:
+    words, lines = {"true": "free", "false": "parallel", "": numbers.NONE}, []
+    for row in rows:
+        chosen, *stricter = (words[row[key]] for key in ("free", "free_at_0.01", "free_with_bonferroni"))
+        name = view.column_label(row["term"], row["level"])
+        lines.append(line(name, chosen, percent_cell(row["share_freed"], 0), *stricter))
+    method = "draws from the full fit's sampling distribution"
+    if rows[0]["method"] == "bootstrap":
+        method = "bootstrap resamples, of whole clusters where there are any"
     note = (
         f"Freed: the share of {numbers.count(rows[0]['replicates'])} {method}, in which the search left the slope free."
     )
-    header = [line("Slope", "Chosen", "Freed", "At 1%", "With Bonferroni")]
-    return Table(f"Stability of the search for the {view.title}", header, lines, [note], [view.source("stability")])
+    heads = ["Slope", "Chosen", "Freed", "At 1%", "With Bonferroni"]
+    return view.shown("stability", f"Stability of the search for the {view.title}", heads, lines, note)

@@ -6,12 +6,13 @@ from functools import partial
 from oddsladder.core.markers import AT_MEANS
 from oddsladder.core.text import series
 from oddsladder.report import numbers
-from oddsladder.report.document import Block, Cell, Paragraph, Table, folded, line
+from oddsladder.report.document import Block, Cell, Paragraph, folded, line
 from oddsladder.report.figures.canvas import BLUE, Canvas, page_width
-from oddsladder.report.figures.panels import Panel, curve_chart
+from oddsladder.report.figures.panels import Estimate, Panel, curve_chart
 from oddsladder.report.figures.rows import ChartRow, Mark, interval_chart, share_chart
 from oddsladder.report.model_view import View
 from oddsladder.report.points import contrast_of
+from oddsladder.report.readings import way_of, with_many_slopes
 from oddsladder.report.sections.estimates import chart_row, mark
 from oddsladder.report.sections.paging import figures
 from oddsladder.results.folder import grouped
@@ -33,15 +34,12 @@ def _moved(view: View, row: Row) -> str:
 
 
 def prediction_blocks(view: View) -> list[Block]:
-    if not view.table("predictions"):
-        return []
-    return [
-        *_curve_figures(view),
-        *(_profile_table(view, kind, rows) for kind, rows in grouped(view.table("predictions"), "groups").items()),
-    ]
+    kinds = grouped(view.table("predictions"), "groups")
+    tables = [table for kind, rows in kinds.items() for table in _profile_table(view, kind, rows)]
+    return _curve_figures(view) + tables if tables else []
 
 
-def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
+def _profile_table(view: View, kind: str, rows: list[Row]) -> list[Block]:
     lines = []
     for profile, own in grouped(numbers.aligned(rows), "profile").items():
         cells = [Cell(numbers.estimate(row), numbers.interval(row), row["estimate"]) for row in own]
@@ -50,15 +48,13 @@ def _profile_table(view: View, kind: str, rows: list[Row]) -> Table:
             line(name, *([Cell(f"No prediction. {own[0]['reason']}", span=len(own))] if own[0]["reason"] else cells))
         )
     what = "probabilities" if view.kind.has_categories else "values"
-    notes = [f"With {view.level}s by the delta method. Variables that a profile leaves out stand at their means."]
-    header = [line("Profile", *map(view.outcome_name, view.outcomes))]
-    return Table(
-        f"Predicted {what} of {view.outcome}{_GROUPS[kind]}: {view.title}",
-        header,
-        lines,
-        notes,
-        [view.source("predictions")],
-    )
+    note = f"With {view.level}s by the delta method. Variables that a profile leaves out stand at their means."
+    caption = f"Predicted {what} of {view.outcome}{_GROUPS[kind]}: {view.title}"
+    return view.shown("predictions", caption, ["Profile", *map(view.outcome_name, view.outcomes)], lines, note)
+
+
+def _points(rows: list[Row]) -> list[Estimate]:
+    return [(row["value"], row["estimate"], row["conf_low"], row["conf_high"]) for row in rows]
 
 
 def _curve_figures(view: View) -> list[Block]:
@@ -73,28 +69,16 @@ def _curve_figures(view: View) -> list[Block]:
         if not own[0]["level"]:
             curves = grouped(own, "outcome")
             shown = list(curves)[view.kind.is_two_level :]
-            points = {
-                each: [(row["value"], row["estimate"], row["conf_low"], row["conf_high"]) for row in curves[each]]
-                for each in shown
-            }
-            panels.append(Panel(title, [(palette[each], points[each]) for each in shown]))
+            panels.append(Panel(title, [(palette[each], _points(curves[each])) for each in shown]))
             continue
         for level, cells in grouped(own, "level").items():
             known = [cell for cell in cells if cell["estimate"] is not None]
-            marks = [
-                Mark(
-                    cell["estimate"],
-                    cell["conf_low"],
-                    cell["conf_high"],
-                    palette[cell["outcome"]] if is_categorical else BLUE,
-                )
-                for cell in known
-            ]
-            steps.append(
-                ChartRow(level, title, shares=[cell["estimate"] for cell in known])
-                if is_whole
-                else ChartRow(level, title, marks)
-            )
+            if is_whole:
+                steps.append(ChartRow(level, title, shares=[cell["estimate"] for cell in known]))
+                continue
+            colours = palette if is_categorical else dict.fromkeys(palette, BLUE)
+            marks = [Mark(row["estimate"], row["conf_low"], row["conf_high"], colours[row["outcome"]]) for row in known]
+            steps.append(ChartRow(level, title, marks))
     what = f"Predicted {'probabilities' if is_categorical else 'mean'} of {view.outcome}"
     legend = list(palette.items()) if is_categorical else []
     y_title = "Predicted probability" if is_categorical else "Predicted mean"
@@ -109,27 +93,17 @@ def _curve_figures(view: View) -> list[Block]:
         if is_whole
         else interval_chart(steps, f"{y_title}, with {view.level}", legend=legend, null=None)
     )
-    return [
-        *figures(
-            f"{view.name}-curves",
-            curve_pages,
-            f"{what}{ending} {bands}{gaps}",
-            f"Curves of the {what[0].lower()}{what[1:]} over {series(panel.x_title for panel in panels)}.",
-        ),
-        *figures(
-            f"{view.name}-predicted",
-            step_pages,
-            f"{what} by level{ending}",
-            f"{what} at each level of {series(dict.fromkeys(row.group for row in steps))}.",
-        ),
-    ]
+    of_curves = f"Curves of the {numbers.mid_sentence(what)} over {series(panel.x_title for panel in panels)}."
+    of_steps = f"{what} at each level of {series(dict.fromkeys(row.group for row in steps))}."
+    drawn = figures(f"{view.name}-curves", curve_pages, f"{what}{ending} {bands}{gaps}", of_curves)
+    return drawn + figures(f"{view.name}-predicted", step_pages, f"{what} by level{ending}", of_steps)
 
 
 def effect_blocks(view: View) -> list[Block]:
     rows = view.table("effects")
     if not rows:
         return []
-    tables: list[Block] = [_effects_table(view, kind, own) for kind, own in grouped(rows, "groups").items()]
+    tables = [table for kind, own in grouped(rows, "groups").items() for table in _effects_table(view, kind, own)]
     return [
         *_effects_reading(view.whole),
         *_effects_figures(view),
@@ -147,8 +121,10 @@ def _by_move(rows: list[Row]) -> list[Row]:
 
 def _effects_reading(view: View) -> list[Block]:
     interacting = grouped(view.table("effects_by"), "term")  # whose average may hide opposite effects
-    rows = [row for row in drawn_rows(view, "effects")[0] if is_clear(row) and row["kind"] == "change"]
-    rows = [row for row in rows if row["term"] not in interacting]
+    many, rows = with_many_slopes(view), list[Row]()
+    for (term, level, _), own in grouped(drawn_rows(view, "effects")[0], "term", "level", "alternative").items():
+        if own[0]["kind"] == "change" and term not in interacting:
+            rows += view.clear(own) if (term, level) in many else filter(is_clear, own)
     if not rows or not view.kind.has_categories:
         return []
     row = max(rows, key=lambda each: (round(abs(each["estimate"]), 9), each["outcome"] == view.fit["outcomes"][-1]))
@@ -159,7 +135,7 @@ def _effects_reading(view: View) -> list[Block]:
             f"difference is for {change}: "
             "the probability of "
             f"“{row['outcome']}” is on average {numbers.fixed(100 * abs(row['estimate']), 1)} percentage points "
-            f"{'higher' if row['estimate'] > 0 else 'lower'}."
+            f"{way_of(row)}."
         )
     ]
 
@@ -179,21 +155,15 @@ def effect_cells(view: View, own: list[Row]) -> list[Cell]:
     ]
 
 
-def _effects_table(view: View, kind: str, rows: list[Row]) -> Table:
+def _effects_table(view: View, kind: str, rows: list[Row]) -> list[Block]:
     unit = "In percentage points, with" if view.kind.has_categories else "With"
     note = (
         f"{unit} {view.level}s. The average change from the reference level, or from 0 to 1; otherwise the average "
         "derivative, per unit."
     )
-    header = [line("Predictor", *map(view.outcome_name, view.outcomes))]
+    caption = f"Average marginal effects on {view.outcome}{_GROUPS[kind]}: {view.title}"
     lines = view.term_lines(_by_move(numbers.aligned(rows)), partial(effect_cells, view), len(view.outcomes))
-    return Table(
-        f"Average marginal effects on {view.outcome}{_GROUPS[kind]}: {view.title}",
-        header,
-        lines,
-        [note],
-        [view.source("effects")],
-    )
+    return view.shown("effects", caption, ["Predictor", *map(view.outcome_name, view.outcomes)], lines, note)
 
 
 def effect_charts(
@@ -207,12 +177,9 @@ def effect_charts(
     for part in range(parts):
         shown, chart = outcomes[part * len(outcomes) // parts : (part + 1) * len(outcomes) // parts], []
         for own in grouped(rows, *keys).values():
-            drawn = [row for row in own if row["outcome"] in shown]
-            marks = [
-                each
-                for row in drawn
-                for each in mark(row, view.colours[row["outcome"]], shown.index(row["outcome"]), times)
-            ]
+            marks = []
+            for row in (row for row in own if row["outcome"] in shown):
+                marks += mark(row, view.colours[row["outcome"]], shown.index(row["outcome"]), times)
             chart.append(labelled(own[0], marks))
         pages += interval_chart(chart, axis, shown if times == 100 else [""])
     return pages
@@ -227,12 +194,6 @@ def _effects_figures(view: View) -> list[Block]:
     caption = (
         f"Average marginal effects on {view.outcome}{groups}: {view.title}. For a numeric predictor they are per unit."
     )
-    return figures(
-        f"{view.name}-effects",
-        pages,
-        caption,
-        (
-            "Points with intervals for each predictor's average marginal effect on "
-            f"{series(map(view.outcome_name, outcomes))}."
-        ),
-    )
+    names = series(map(view.outcome_name, outcomes))
+    alt = f"Points with intervals for each predictor's average marginal effect on {names}."
+    return figures(f"{view.name}-effects", pages, caption, alt)

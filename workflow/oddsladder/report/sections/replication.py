@@ -1,6 +1,7 @@
 """The paper's printed numbers against ours."""
 
 from oddsladder.report import numbers
+from oddsladder.report.cells import count_cell, fixed_cell, number_cell
 from oddsladder.report.document import Block, Cell, Paragraph, Pointer, Section, Table, folded, line
 from oddsladder.report.model_view import View
 from oddsladder.results.folder import Results, grouped
@@ -9,7 +10,7 @@ from oddsladder.results.tables import Row
 _SOURCE = "comparison/published.csv"
 
 
-def tally(results: Results) -> list[Block]:
+def tally_blocks(results: Results) -> list[Block]:
     if not (rows := results.table(_SOURCE)):
         return []
     differing = [row for row in rows if row["verdict"] != "matches"]
@@ -20,11 +21,8 @@ def tally(results: Results) -> list[Block]:
     )
     if count:
         text += f" {numbers.count(count)} {'differs' if count == 1 else 'differ'}"
-        text += (
-            f", of which {numbers.count(explained)} {'has' if explained == 1 else 'have'} a possible explanation."
-            if explained
-            else "."
-        )
+        verb = "has" if explained == 1 else "have"
+        text += f", of which {numbers.count(explained)} {verb} a possible explanation." if explained else "."
     return [Paragraph(text, "warning" if count else ""), Pointer({"printed numbers": _SOURCE})]
 
 
@@ -38,29 +36,20 @@ def replication_section(results: Results) -> list[Section]:
             "few digits."
         )
         blocks.append(_table(results, differing, "Printed numbers that differ from ours", [note]))
-    matching = (
-        [_table(results, verdicts["matches"], "Printed numbers that match ours", [])] if "matches" in verdicts else []
-    )
-    return [
-        Section(
-            "replication",
-            "Replication",
-            [*blocks, *(folded("The numbers that match", matching) if blocks else matching)],
-        )
-    ]
+    if "matches" in verdicts:
+        matching = [_table(results, verdicts["matches"], "Printed numbers that match ours", [])]
+        blocks += folded("The numbers that match", matching) if blocks else matching
+    return [Section("replication", "Replication", blocks)]
 
 
 def _ours(row: Row) -> Cell:
     """With one digit more than the paper has."""
     if row["ours"] is None or row["ours"] % 1 == 0:
-        return Cell(numbers.count(row["ours"]), value=row["ours"])
+        return count_cell(row["ours"])
     decimals = sum(map(str.isdigit, row["value"].replace(",", ".").rpartition(".")[2])) + 1
-    text = (
-        numbers.scientific(row["ours"])
-        if "e" in row["value"].lower()
-        else numbers.fixed(row["ours"], min(decimals, 10))
-    )
-    return Cell(text, value=row["ours"])
+    if "e" in row["value"].lower():
+        return number_cell(row["ours"], numbers.scientific(row["ours"]))
+    return fixed_cell(row["ours"], min(decimals, 10))
 
 
 def _table(results: Results, rows: list[Row], caption: str, notes: list[str]) -> Table:

@@ -1,30 +1,25 @@
 """Tests of curves and trends, and each pair of a factor's levels."""
 
 from oddsladder.report import numbers
-from oddsladder.report.document import Block, Cell, Table, line
-from oddsladder.report.model_view import TEST_HEADS, View, number_cell, test_cells
-from oddsladder.report.sections.estimates import estimate_cell
+from oddsladder.report.cells import TEST_HEADS, estimate_cell, interval_cell, p_cell, test_cells
+from oddsladder.report.document import Block, Cell, line
+from oddsladder.report.model_view import View
 from oddsladder.results.folder import grouped
-from oddsladder.results.verdicts import is_clear
 
 _MOST_PAIRS = 150
 
 
 def shape_tables(view: View) -> list[Block]:
     rows = view.table("shape_tests")
+    tested = [f"Trend over {row['order']}" if row["order"] else "Not a straight line" for row in rows]
     lines = [
-        line(
-            view.results.label(row["term"]),
-            f"Trend over {row['order']}" if row["order"] else "Not a straight line",
-            *test_cells(row),
-        )
-        for row in rows
+        line(view.results.label(row["term"]), what, *test_cells(row)) for row, what in zip(rows, tested, strict=True)
     ]
     notes = ["Wald tests, in all of the model's equations together."]
     if any(row["order"] for row in rows):
         notes.append("A trend takes the levels as evenly spaced, and means something only if their order does.")
-    header, sources = [line("Variable", "Test", *TEST_HEADS)], [view.source("shape_tests")]
-    return [Table(f"Tests of curves and trends: {view.title}", header, lines, notes, sources, (0, 1))] if rows else []
+    caption = f"Tests of curves and trends: {view.title}"
+    return view.shown("shape_tests", caption, ["Variable", "Test", *TEST_HEADS], lines, *notes, labels=2)
 
 
 def pairwise_tables(view: View) -> list[Block]:
@@ -37,14 +32,12 @@ def pairwise_tables(view: View) -> list[Block]:
             continue
         for row in own:
             together = row | {"conf_low": row["simultaneous_low"], "conf_high": row["simultaneous_high"]}
-            interval = Cell(numbers.interval(together, view.as_ratio), is_strong=is_clear(together))
-            p_value = number_cell(row["p_bonferroni"], numbers.p_value(row["p_bonferroni"]))
+            interval = interval_cell(together, view.as_ratio)
+            p_value = p_cell(row["p_bonferroni"])
             name = f"{row['level']} against {row['against']}"
             lines.append(line(name, estimate_cell(row, view.as_ratio), interval, p_value, style="indent"))
     notes = ["Intervals and p-values have Bonferroni's adjustment for the pairs under one heading."]
     if any(row["searched_low"] is not None for row in view.slopes):
         notes.append("They do not allow for the search.")
-    header = [line("Levels", numbers.sentence(view.measure), f"Simultaneous {view.level}", "Adjusted p")]
-    return (
-        [Table(f"Each pair of levels: {view.title}", header, lines, notes, [view.source("pairwise")])] if rows else []
-    )
+    heads = ["Levels", numbers.sentence(view.measure), f"Simultaneous {view.level}", "Adjusted p"]
+    return view.shown("pairwise", f"Each pair of levels: {view.title}", heads, lines, *notes)

@@ -7,9 +7,9 @@ from oddsladder.report.choice import recommendation
 from oddsladder.report.document import Block, Bullets, Paragraph, Pointer, Section
 from oddsladder.report.findings import finding_blocks
 from oddsladder.report.missing_data import missing_data_blocks
-from oddsladder.report.model_view import View
+from oddsladder.report.model_view import View, views_of
 from oddsladder.report.sections.parallel_lines import focus_disagreement, verdict
-from oddsladder.report.sections.replication import tally
+from oddsladder.report.sections.replication import tally_blocks
 from oddsladder.report.variant_readings import variant_readings
 from oddsladder.results.folder import Results
 from oddsladder.results.tables import Row
@@ -17,8 +17,8 @@ from oddsladder.results.verdicts import leading_choices
 
 
 def summary_section(results: Results, outcome: str) -> Section:
-    views, choices = [View(results, name) for name in results.models], leading_choices(results, outcome)
-    blocks, opening = list[Block](), tally(results)
+    views, choices = views_of(results), leading_choices(results, outcome)
+    blocks, opening = list[Block](), tally_blocks(results)
     primary = results.study["primary"]
     if primary and not View(results, primary).exists:
         text = f"The primary model, the {View(results, primary).title}, has no estimate, so it gives no findings."

@@ -4,10 +4,11 @@ import math
 
 from oddsladder.core.text import series
 from oddsladder.report import numbers
+from oddsladder.report.cells import TEST_HEADS, count_cell, p_cell, test_cells
 from oddsladder.report.document import Block, Bullets, Cell, Line, Paragraph, Section, Table, folded, line
 from oddsladder.report.figures.canvas import BLUE, INK, RULE
 from oddsladder.report.figures.rows import ChartRow, interval_chart
-from oddsladder.report.model_view import TEST_HEADS, View, number_cell, test_cells
+from oddsladder.report.model_view import View
 from oddsladder.report.points import scale_of
 from oddsladder.report.sections.estimates import mark
 from oddsladder.report.sections.paging import figures
@@ -54,12 +55,8 @@ def _comparison(main: View) -> list[Block]:
     for number, term in enumerate(dict.fromkeys(quantity.term for quantity in quantities), 1):
         own = [quantity for quantity in quantities if quantity.term == term]
         for first in range(0, len(own), _COLUMNS):
-            blocks += _forest(
-                main,
-                groups,
-                own[first : first + _COLUMNS],
-                f"variants-{number}{'abc'[first // _COLUMNS] if len(own) > _COLUMNS else ''}",
-            )
+            part = "abc"[first // _COLUMNS] if len(own) > _COLUMNS else ""
+            blocks += _forest(main, groups, own[first : first + _COLUMNS], f"variants-{number}{part}")
     blocks += [
         _table(main, groups, quantities[first : first + _COLUMNS]) for first in range(0, len(quantities) or 1, _COLUMNS)
     ]
@@ -101,12 +98,8 @@ def _forest(
     caption += " The grey band is the main analysis's interval." if guide else ""
     if any(len(each.rows(quantity)) > 1 for own in groups.values() for each in own for quantity in quantities):
         caption += " Several points in a line are a slope that differs by split, lowest split first."
-    return figures(
-        key,
-        interval_chart(rows, axis, panels, is_log=is_log),
-        caption,
-        f"A forest plot of the {measure} for {subject}, with a line for each variant.",
-    )
+    alt = f"A forest plot of the {measure} for {subject}, with a line for each variant."
+    return figures(key, interval_chart(rows, axis, panels, is_log=is_log), caption, alt)
 
 
 def _cell(each: Compared, quantity: Quantity) -> Cell:
@@ -118,27 +111,21 @@ def _cell(each: Compared, quantity: Quantity) -> Cell:
         several = " / ".join(each.number(quantity, row) + ("*" if is_clear(row) else "") for row in rows)
         return Cell(several, "by equation") if rows else Cell(numbers.NONE)
     value = rows[0]["estimate"]
-    value = (
-        value * scale_of(each.view)[0]
-        if quantity.is_effect
-        else math.exp(min(value, 700))
-        if each.view.as_ratio
-        else value
-    )
+    if quantity.is_effect:
+        value *= scale_of(each.view)[0]
+    elif each.view.as_ratio:
+        value = math.exp(min(value, 700))
     return Cell(each.number(quantity, rows[0]), each.interval(quantity, rows[0]), value, is_strong=is_clear(rows[0]))
 
 
 def _line(each: Compared, quantities: list[Quantity]) -> Line:
-    size, view, main = number_cell(each.size, numbers.count(each.size)), each.view, each.main
+    size, view, main = count_cell(each.size), each.view, each.main
     if view is None:
         return line(
             each.label, size, Cell(f"No estimate. {each.why_not}", span=max(len(quantities), 1)), style="indent"
         )
-    remarks = (
-        [f"{view.title}, {view.measure}s"]
-        if view.listed != main.listed or view.fit["title"] != main.fit["title"]
-        else []
-    )
+    is_other = view.listed != main.listed or view.fit["title"] != main.fit["title"]
+    remarks = [f"{view.title}, {view.measure}s"] if is_other else []
     if view.kind.has_categories and view.fit["outcomes"][-1] != main.fit["outcomes"][-1] and not view.fit["base"]:
         remarks.append(f"towards “{view.fit['outcomes'][-1]}”")
     cells = [_cell(each, quantity) for quantity in quantities] or [Cell()]
@@ -155,7 +142,7 @@ def _table(main: View, groups: dict[tuple[str, str], list[Compared]], quantities
                 line(
                     "Test that the term differs, p",
                     "",
-                    *(number_cell(each, numbers.p_value(each)) for each in found),
+                    *map(p_cell, found),
                     style="indent",
                 )
             )
@@ -173,10 +160,7 @@ def _table(main: View, groups: dict[tuple[str, str], list[Compared]], quantities
 
 def _tests_table(main: View, by: str) -> Table:
     rows = subgroup_tests(main, by)
-    lines = [
-        line(main.label(row["term"]), number_cell(row["subgroups"], numbers.count(row["subgroups"])), *test_cells(row))
-        for row in rows
-    ]
+    lines = [line(main.label(row["term"]), count_cell(row["subgroups"]), *test_cells(row)) for row in rows]
     notes = [
         "Wald tests that all of a term's coefficients are the same in every subgroup that has a sound estimate. They "
         "are not "
