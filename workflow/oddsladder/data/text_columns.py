@@ -67,16 +67,19 @@ def as_dates(name: str, raw: RawColumn, spec: VariableSpec) -> RawColumn:
     return replace(raw, labels={})
 
 
+def _is_meant_as_text(raw: RawColumn, spec: VariableSpec, is_identifier: bool) -> bool:
+    are_names = not raw.known_numbers and all(text.isdigit() for text in raw.texts or ())
+    is_coded = raw.is_typed and (bool(raw.labels) or is_identifier or are_names)
+    return is_coded or None in map(as_number, spec.levels or ()) or spec.levels_need_spelling
+
+
 def as_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: bool) -> RawColumn | None:
     """The column as numbers, or None when it is text."""
-    must, listed = _wants_numbers(spec), [as_number(word) for word in spec.levels or ()]
-    are_names = not raw.known_numbers and all(text.isdigit() for text in raw.texts or ())
-    is_coded = raw.is_typed and (raw.labels or is_identifier or are_names)
-    if not must and (is_coded or None in listed or spec.levels_need_spelling):
+    must = _wants_numbers(spec)
+    if not must and _is_meant_as_text(raw, spec, is_identifier):
         return None
-    every, gaps = [text.strip() for text in raw.texts or []], gaps_among_numbers(raw)
-    answers = [index for index in range(len(every)) if index not in gaps]
-    texts, counts = [every[index] for index in answers], text_counts(raw)[answers]
+    raw = without_texts(raw, gaps_among_numbers(raw))
+    texts, counts = [text.strip() for text in raw.texts or []], text_counts(raw)
     if is_identifier and not all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", text) for text in texts):
         return None
     ticks = [] if must else lists_of_codes(texts, counts)
@@ -86,7 +89,7 @@ def as_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: boo
     labels |= {code: text for text, code in coded.items()}
     is_word = np.isnan(numbers)
     mostly_words = is_word.any() and is_word.mean() >= 0.5 and counts[is_word].sum() > counts.sum() / 2
-    if (ticks or is_word.any()) and not must and (mostly_words or spec.type == "categorical" or listed):
+    if (ticks or is_word.any()) and not must and (mostly_words or spec.type == "categorical" or spec.levels):
         return None
     if ticks:
         raise Refusal(
@@ -98,7 +101,6 @@ def as_numbers(name: str, raw: RawColumn, spec: VariableSpec, is_identifier: boo
         raise Refusal(_about_words(name, [texts[at] for at in np.flatnonzero(is_word)]))
     if spec.type == "categorical" and (numbers % 1).any() and len(set(numbers)) < len(set(texts)):
         return None  # as codes, 1.1 and 1.10 differ
-    raw = without_texts(raw, gaps)
     return replace(raw, texts=None, labels=labels, values=np.append(numbers, np.nan)[raw.values])
 
 

@@ -1,6 +1,6 @@
 """Checks an analysis against its data, fitting nothing, and finds every problem that it can at once."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from oddsladder.core import limits, threads
@@ -55,41 +55,22 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
     shared = imported.get(SHARED)
     if analysis.models is None and shared and shared.sample.variables[analysis.outcome].is_two_valued():
         models = {name: spec for name, spec in models.items() if spec.kind.is_two_level}
-    parameters, known, rows = {}, set[str](), dict[str, set[str]]()
+    trials: dict[str, _Trial] = {}
     for name, spec in models.items():
         try:
             if found := imported.get(name if name in requests else SHARED):
-                with threads.using():
-                    model = trial_model(found.sample, spec)
-                parameters[name] = most_parameters(model)
-                known |= {name for column in model.columns[1:] for name in (column.name, *column.term.variables)}
-                known |= set(movers(model))
-                rows[name] = {each for column in model.columns for each in (column.name, column.written)}
-                if analysis.profiles:
-                    profile_values([model], analysis.profiles)
+                trials[name] = _tried(found.sample, spec, analysis)
             else:
                 _check_what_remains(dataset, spec, problems)
         except Refusal as refusal:
-            problems.found += [
-                f"models.{name}.{each}" if isinstance(each, OfModel) else each for each in refusal.problems
-            ]
+            for each in refusal.problems:
+                problems.add(f"models.{name}.{each}" if isinstance(each, OfModel) else each)
     problems.refuse_if_any()
-    for key in () if is_variant else ("focus", "randomised"):
-        for name in getattr(analysis, key):
-            if name not in known:
-                problems.add(f"{key}: '{name}' is not a predictor of any model.{suggestion(name, sorted(known))}")
-    by = analysis.report.describe_by
-    if by and len(imported[SHARED].sample.variables[by].levels) > limits.OUTCOME_LEVELS:
-        problems.add(f"report.describe_by: '{by}' has more than the limit of {limits.OUTCOME_LEVELS} levels.")
-    for table in analysis.report.tables:
-        if unfitted := [name for name in table.models if name not in models]:
-            problems.add(f"report.tables: the outcome has two levels, so '{unfitted[0]}' is not fitted.")
-        terms = sorted({*map(str, (INTERCEPT, CUT, ALPHA))}.union(*(rows.get(name, ()) for name in table.models)))
-        for term in (term for term in table.rows if term not in terms):
-            problems.add(f"report.tables: '{term}' is not a term of its models.{suggestion(term, terms)}")
-    if analysis.primary and analysis.primary not in models and not is_variant:
-        problems.add(f"primary: the outcome has two levels, so '{analysis.primary}' is not fitted.")
+    if not is_variant:
+        problems.found += _unknown_subjects(analysis, trials)
+    problems.found += _report_problems(analysis, trials, imported[SHARED].sample)
     problems.refuse_if_any()
+    parameters = {name: trial.parameters for name, trial in trials.items()}
     samples = {
         name: _sample_key(analysis, wanted, models.get(name), inputs, imported[name].sample)
         for name, wanted in requests.items()
@@ -101,6 +82,48 @@ def examine(analysis: Analysis, dataset: Dataset, inputs: Row, data_bytes: int, 
     size = len(imported[SHARED].sample.rows)
     imputed = [name for name, each in imported.items() if each.sample.holes]
     return Examined(Facts(size, data_bytes, parameters, samples, kind, choice, imputed), selections, imported)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """What is kept of a model that could be built."""
+
+    parameters: int
+    predictors: set[str]  # as `focus` may name them
+    rows: set[str]  # as a table's `rows` may
+
+
+def _tried(sample: Sample, spec: ModelSpec, analysis: Analysis) -> _Trial:
+    with threads.using():
+        model = trial_model(sample, spec)
+    if analysis.profiles:
+        profile_values([model], analysis.profiles)
+    predictors = {name for column in model.columns[1:] for name in (column.name, *column.term.variables)}
+    rows = {name for column in model.columns for name in (column.name, column.written)}
+    return _Trial(most_parameters(model), predictors.union(movers(model)), rows)
+
+
+def _unknown_subjects(analysis: Analysis, trials: dict[str, _Trial]) -> Iterator[str]:
+    known = sorted({name for trial in trials.values() for name in trial.predictors})
+    for key in ("focus", "randomised"):
+        for name in getattr(analysis, key):
+            if name not in known:
+                yield f"{key}: '{name}' is not a predictor of any model.{suggestion(name, known)}"
+    if analysis.primary and analysis.primary not in trials:
+        yield f"primary: the outcome has two levels, so '{analysis.primary}' is not fitted."
+
+
+def _report_problems(analysis: Analysis, trials: dict[str, _Trial], sample: Sample) -> Iterator[str]:
+    if (by := analysis.report.describe_by) and len(sample.variables[by].levels) > limits.OUTCOME_LEVELS:
+        yield f"report.describe_by: '{by}' has more than the limit of {limits.OUTCOME_LEVELS} levels."
+    for table in analysis.report.tables:
+        if unfitted := [name for name in table.models if name not in trials]:
+            yield f"report.tables: the outcome has two levels, so '{unfitted[0]}' is not fitted."
+        rows = [trials[name].rows for name in table.models if name in trials]
+        terms = sorted({*map(str, (INTERCEPT, CUT, ALPHA))}.union(*rows))
+        for term in table.rows:
+            if term not in terms:
+                yield f"report.tables: '{term}' is not a term of its models.{suggestion(term, terms)}"
 
 
 def trial_model(sample: Sample, spec: ModelSpec) -> Model:

@@ -1,7 +1,7 @@
 """`report.smallest_cell`: the results as every rendering, and the bundle, may see them."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 
 from oddsladder.report.numbers import About
 from oddsladder.report.screened_counts import ScreenedCounts
@@ -11,8 +11,14 @@ from oddsladder.results.tables import DATA_ROWS, MISSING, TABLES, Holds, Row, ro
 
 WITHHELD = "It is withheld, as it would give a small count away."
 
+_SIZES = ("n", "cases", "sets", "crossing_rows")
 # Each is a further breakdown, which could be set against the crosstabs.
 _BREAKDOWNS = ("recodes", "excluded", "distributions", "patterns")
+
+
+@cache
+def _counts_of_rows(kind: str) -> list[str]:
+    return [key for key, holds in TABLES.get(kind, {}).items() if holds is Holds.COUNT and key != "subgroups"]
 
 
 class Screened(Results):
@@ -39,6 +45,10 @@ class Screened(Results):
         return About(step * int(count / step + 0.5))
 
     @cached_property
+    def _tiny_variants(self) -> set[str]:
+        return {each["name"] for each in self.whole.variants if each["rows"] < self.smallest_cell}
+
+    @cached_property
     def _counts(self) -> ScreenedCounts:
         counts, summary = (self.whole.table(f"crosstabs/{name}.csv") for name in ("counts", "summary"))
         return ScreenedCounts(counts, summary, self.whole.record("crosstabs/design.json"), self.smallest_cell)
@@ -55,38 +65,40 @@ class Screened(Results):
 
     def _screened(self, path: str, rows: list[Row]) -> list[Row]:
         folder, _, kind = path.removesuffix(".csv").rpartition("/")
-        if kind == "codebook":
-            blank = dict.fromkeys(("count", "count_in_sample", "minimum", "maximum")) | {"note": ""}
-            return [row | blank for row in rows if row["entry"] == rows[0]["entry"]]
         if kind in _BREAKDOWNS or (self.is_variant and kind in ("counts", "summary", "tests", "crude", "focus")):
             return []
         if kind in ("counts", "summary"):
             return list(getattr(self._counts, kind))
         if kind == "sample":
             return self._flow(rows, is_main=rows == self.whole.table("data/sample.csv") and not self.is_variant)
-        if kind == "tests":
-            blank = dict.fromkeys(("statistic", "df", "df2", "p_value", "cramers_v")) | {"reason": WITHHELD}
-            return [row | (blank if row["variable"] in self._counts.altered else {}) for row in rows]
-        if kind in ("crude", "focus"):
-            return [row for row in rows if row["term"] not in self._counts.altered]
         if kind in ("classification", "shares", "residuals"):
             return rows if self._has_no_small_class(folder, kind) else []
-        if kind == "holes":
-            return [
-                row | {"missing": (count := self._rounded(row["missing"])), "share": count / self.size or None}
-                for row in rows
-            ]
-        if kind == "published":
-            sizes = ("n", "cases", "sets", "crossing_rows")
-            hidden = {"ours": None, "explanation": "our count is withheld"}
-            return [row | (hidden if row["quantity"] in sizes and row["ours"] != self.size else {}) for row in rows]
-        if kind == "models":
-            return [row | self._sizes(row) for row in rows]
-        if kind == "variants":
-            tiny = {each["name"] for each in self.whole.variants if each["rows"] < self.smallest_cell}
-            return [row for row in rows if row["variant"] not in tiny]
-        counts = [key for key, holds in TABLES.get(kind, {}).items() if holds is Holds.COUNT and key != "subgroups"]
-        return [row | {key: self._size(row[key]) for key in counts} for row in rows]
+        return [row | self._changes(kind, row) for row in rows if self._is_kept(kind, row)]
+
+    def _is_kept(self, kind: str, row: Row) -> bool:
+        match kind:
+            case "codebook":
+                return bool(row["entry"] == "values")
+            case "crude" | "focus":
+                return row["term"] not in self._counts.altered
+            case "variants":
+                return row["variant"] not in self._tiny_variants
+        return True
+
+    def _changes(self, kind: str, row: Row) -> Row:
+        match kind:
+            case "codebook":
+                return dict.fromkeys(("count", "count_in_sample", "minimum", "maximum")) | {"note": ""}
+            case "tests" if row["variable"] in self._counts.altered:
+                return dict.fromkeys(("statistic", "df", "df2", "p_value", "cramers_v")) | {"reason": WITHHELD}
+            case "holes":
+                count = self._rounded(row["missing"])
+                return {"missing": count, "share": count / self.size or None}
+            case "published" if row["quantity"] in _SIZES and row["ours"] != self.size:
+                return {"ours": None, "explanation": "our count is withheld"}
+            case "models":
+                return self._sizes(row)
+        return {key: self._size(row[key]) for key in _counts_of_rows(kind)}
 
     def _has_no_small_class(self, folder: str, kind: str) -> bool:
         fit = self.whole.record(f"{folder}/fit.json")

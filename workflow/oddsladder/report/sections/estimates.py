@@ -163,15 +163,20 @@ def chart_row(view: View, term: str, level: str, marks: list[Mark], guide: Mark 
     return ChartRow(level, group, marks, guide=guide) if level else ChartRow(view.label(term), "", marks, guide=guide)
 
 
+def _palette(view: View, is_by_split: bool) -> dict[str, str]:
+    """A colour for each equation, where a predictor has several slopes."""
+    equations = list(grouped(view.slopes, "equation"))
+    if len(equations) < 2 or (view.kind.has_splits and not is_by_split):
+        return {}
+    if view.fit["base"] is not None:
+        return {each: view.colours.get(each, MUTED) for each in equations}
+    return dict(zip(equations, colours(len(equations), is_by_split), strict=True))
+
+
 def estimates_figure(view: View, parallel: View | None) -> list[Block]:
     """A forest plot, in which slopes that differ by split stand against the ordered model's one slope."""
-    equations = list(grouped(view.slopes, "equation"))
     is_by_split = any(row["slope"] == "free" for row in view.slopes)
-    equations = [] if len(equations) < 2 else equations
-    equations = [] if view.kind.has_splits and not is_by_split else equations
-    palette = dict(zip(equations, colours(len(equations), is_by_split), strict=True))
-    if view.fit["base"] is not None:
-        palette = {each: view.colours.get(each, MUTED) for each in equations}
+    palette = _palette(view, is_by_split)
     guides = (
         {(row["term"], row["level"]): mark(row, RULE)[0] for row in parallel.slopes} if parallel and is_by_split else {}
     )
