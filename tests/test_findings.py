@@ -149,7 +149,21 @@ def test_one_contrast_of_many_is_no_finding_by_chance(tmp_path, focus):
     _, bullets = findings(tmp_path, analysis, among_twenty(6))
     assert any(is_clear(row) for row in result(tmp_path, "models/m/coefficients.csv") if row["term"] == "d")
     assert "higher odds of “7” rather than “0”" in bullets[0] and len(bullets) == (2 if focus else 1)
-    assert not focus or ("no settled direction (over 19 equations" in bullets[1] and "1 by chance" in bullets[1])
+    assert not focus or (
+        "no settled direction (the lowest and highest of 19" in bullets[1] and "number is allowed" in bullets[1]
+    )
     page = page_of(tmp_path)
-    assert "The direction is not settled for d: among so many slopes" in page and "Benjamini, Y." in page
+    assert "The direction is not settled for d. Not every interval covers 1" in page and "Benjamini, Y." in page
     assert "largest clear difference is for d" not in page
+
+
+def test_every_sentence_holds_many_slopes_to_one_standard(tmp_path):
+    analysis = f"{HEAD}predictors: [d]\nmodels: {{m: {{family: multinomial}}}}\n"
+    plain = oddsladder.fit(among_twenty(6), "y", ["d"], "multinomial").coefficients.query("term == 'd'")
+    (level,) = plain.query("p_value < 0.05")["equation"]
+    variant = f"variants: {{few: {{keep: [y == 0 or y == {level} or y == 19]}}}}\n"
+    text, bullets = findings(tmp_path / "first", analysis + variant, among_twenty(6))
+    assert "No predictor's direction is settled by these data. Not every interval covers 1" in text
+    assert not any("is clear in" in each for each in bullets) and "“clear” allows for their number" in text
+    findings(tmp_path / "second", analysis, among_twenty(0))
+    assert "clear" not in command(tmp_path, "diff", "second/results/analysis", "first/results/analysis")

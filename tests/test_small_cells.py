@@ -11,7 +11,8 @@ from scipy.optimize import linprog
 
 from helpers import command, start, with_downloads
 from oddsladder.report.suppression import combined_levels, hidden_cells
-from oddsladder.results.reasons import without_counts
+from oddsladder.results.reasons import Reason, in_words, without_counts
+from oddsladder.spec.schema import ModelSpec
 from simulated import people
 
 ANALYSIS = """\
@@ -94,8 +95,10 @@ def test_the_report_and_the_bundle(tmp_path, by):
 
 
 def test_a_reason_is_screened_by_its_code_whatever_its_words():
-    screened = [without_counts("Reworded: 3 people.", codes) for codes in (["empty_cell"], ["crossing"], ["singular"])]
-    assert ["3" in words for words in screened] == [False, False, True]
+    assert "3" not in without_counts("Reworded: 3 people.", [Reason("empty_cell")])
+    reasons = [Reason("crossing", {"rows": 3, "n": 1_200}), Reason("no_variance", {"terms": ["g"]})]
+    words = without_counts(in_words(reasons, ModelSpec(family="generalized")), reasons)
+    assert "cross: some rows get" in words and "coefficients of g" in words and not re.search(r"\d", words)
 
 
 def test_no_reason_of_any_table_names_the_empty_cell(tmp_path):

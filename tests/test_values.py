@@ -116,9 +116,10 @@ def test_the_check_lets_go_of_the_files_text_without_waiting_for_the_collector(t
 
 def test_rows_with_no_value_are_not_a_label_spelt_missing(tmp_path):
     frame = people().assign(h=lambda own: own["g"].map({"a": "(missing)", "b": "known"}))
-    run(start(tmp_path, SMALL.replace("exports: []", "exports: [], describe_by: h"), frame), "--until", "crosstabs")
+    run(start(tmp_path, SMALL.replace("exports: []", "exports: [], describe_by: h"), frame))
     sizes = [row for row in result(tmp_path, "crosstabs/summary.csv") if row["variable"] == ALL]
     assert [row["group"] for row in sizes] == ["(missing)", "known", UNKNOWN, ALL]
+    assert ">“(missing)”<" in (tmp_path / "reports/analysis.html").read_text(encoding="utf-8")
     assert [row["count"] for row in sizes] == [*frame["g"].value_counts().sort_index(), 600]
 
 

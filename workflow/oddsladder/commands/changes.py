@@ -12,7 +12,7 @@ from oddsladder.report.model_view import CONSTANTS, View
 from oddsladder.report.variant_view import Compared, quantities_of, reported_view
 from oddsladder.results.folder import Results, grouped
 from oddsladder.results.tables import Row
-from oddsladder.results.verdicts import SIGNIFICANCE, allowing_for_search, is_clear, lead_test, leading_choices
+from oddsladder.results.verdicts import SIGNIFICANCE, lead_test, leading_choices
 
 HOW_TESTED = (
     "Each change is tested against both standard errors, as if the two samples were independent. Where they share "
@@ -147,7 +147,10 @@ def _finding_changes(old: View, new: View) -> Iterator[str]:
         if not (first and second and _is_of_interest(new, second["term"]) and new.has_ratio(second["term"])):
             continue
         is_real, words = _judged(old, new, first, second)
-        was_clear, is_now_clear = (is_clear(allowing_for_search(row)) for row in (first, second))
+        was_clear, is_now_clear = (
+            (row["term"], row["level"], row["equation"]) in view.clear_slopes
+            for view, row in ((old, first), (new, second))
+        )
         if was_clear != is_now_clear:
             verdict = "its direction is now clear" if is_now_clear else "its direction is no longer settled"
             yield f"{label}: {verdict} ({_change(first, second)}" + (f"; the change is {words})" if words else ")")

@@ -82,7 +82,10 @@ def _clearest_blocks(view: View) -> list[Block]:
         blocks.append(Paragraph(" ".join(joint)))
     if within := [text for pair in told_pairs(view, None)[:_CLEAREST] for text in within_levels(view, *pair)]:
         blocks.append(Bullets(within))
-    return blocks or ([Paragraph(f"No predictor's direction is settled by these data. {NOT_ABSENT}")] if terms else [])
+    if blocks or not terms:
+        return blocks
+    why = [by_chance(view)] if any(is_clear(row) for rows in readable(view) for row in rows) else []
+    return [Paragraph(" ".join(["No predictor's direction is settled by these data.", *why, NOT_ABSENT]))]
 
 
 def _finding(view: View, rows: list[Row], is_focus: bool = False) -> str:
@@ -93,8 +96,8 @@ def _finding(view: View, rows: list[Row], is_focus: bool = False) -> str:
         return f"{subject_of(view, term, level)} has no interval in this model."
     else:
         absent = "That is not evidence that it has no effect." if is_randomised(view, term) else NOT_ABSENT
-        why = f": {by_chance(view)}" if any(map(is_clear, rows)) else ""
-        sentences = [f"{subject_of(view, term, level)} has no settled direction ({_sizes(view, rows)}){why}. {absent}"]
+        why = [by_chance(view)] if any(map(is_clear, rows)) else []
+        sentences = [f"{subject_of(view, term, level)} has no settled direction ({_sizes(view, rows)}).", *why, absent]
     if is_focus and (crude := grouped(view.table("focus"), "term", "level").get((term, level))):
         sentences.append(f"Unadjusted, on the same rows: {_sizes(view, crude)}.")
     effects = grouped(worded_effects(view), "term", "level").get((term, level))
@@ -107,7 +110,7 @@ def _sizes(view: View, rows: list[Row]) -> str:
     if len({row["estimate"] for row in rows}) == 1:
         return size_of(view, rows[0]["term"], rows[0])
     if len(known := [row for row in rows if row["estimate"] is not None]) > _MOST_SIZES:
-        ends = [size_of(view, rows[0]["term"], each(known, key=lambda row: row["estimate"])) for each in (min, max)]
-        return f"over {len(rows)} equations, from {ends[0]}, to {ends[1]}"
+        ends = [each(known, key=lambda row: row["estimate"]) for each in (min, max)]
+        return f"the lowest and highest of {len(rows)}: {_sizes(view, ends)}"
     named = ((view.equation_name(row["equation"]) or "Location", size_of(view, row["term"], row)) for row in rows)
     return "; ".join(f"{equation}, {size}" for equation, size in named)

@@ -126,6 +126,12 @@ class View:
     def clear(self, rows: list[Row]) -> list[Row]:
         return clear_among(rows, self.fit["confidence"])
 
+    @cached_property
+    def clear_slopes(self) -> set[tuple[str, str, str]]:
+        """By term, level and equation: those that the text calls clear."""
+        columns = grouped(self.concluding_slopes, "term", "level").values()
+        return {(row["term"], row["level"], row["equation"]) for rows in columns for row in self.clear(rows)}
+
     def rejects(self, test: Row) -> bool:
         return bool(test["p_value"] < 1 - self.fit["confidence"])
 

@@ -1,7 +1,7 @@
 """Sentences that say what a model's estimates mean: of association, and never that an unclear one is absent."""
 
 import math
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from oddsladder.core.text import series
 from oddsladder.report import numbers
@@ -35,10 +35,10 @@ def readings(view: View, hidden: Container[tuple[str, str]] = ()) -> list[str]:
             f"Of the slopes that are not shown, {unsaid:,} {'has' if unsaid == 1 else 'have'} a clear direction too."
         )
     sentences += joint_readings(view)
-    rest = {view.column_label(rows[0]["term"], rows[0]["level"]): rows for rows in columns if not view.clear(rows)}
-    if doubtful := [name for name, rows in rest.items() if any(map(is_clear, rows))]:
-        sentences.append(f"The direction is not settled for {series(doubtful)}: {by_chance(view)}. {NOT_ABSENT}")
-    if unclear := [name for name in rest if name not in doubtful]:
+    rest = [rows for rows in columns if not view.clear(rows)]
+    if doubtful := _labels(view, (rows for rows in rest if any(map(is_clear, rows)))):
+        sentences.append(f"The direction is not settled for {series(doubtful)}. {by_chance(view)} {NOT_ABSENT}")
+    if unclear := _labels(view, (rows for rows in rest if not any(map(is_clear, rows)))):
         sentences.append(
             f"The direction is not settled for {series(unclear)}: "
             f"{'its interval covers' if len(unclear) == 1 else 'their intervals cover'} both higher and lower values. "
@@ -47,13 +47,17 @@ def readings(view: View, hidden: Container[tuple[str, str]] = ()) -> list[str]:
     return sentences
 
 
+def _labels(view: View, columns: Iterable[list[Row]]) -> list[str]:
+    return [view.column_label(rows[0]["term"], rows[0]["level"]) for rows in columns]
+
+
 def with_many_slopes(view: View) -> set[tuple[str, str]]:
     columns = grouped((row for row in view.slopes if row["slope"] != "parallel"), "term", "level")
     return {column for column, rows in columns.items() if len(rows) > FEW_EQUATIONS}
 
 
 def by_chance(view: View) -> str:
-    return f"among so many slopes, an interval can leave out {int(view.as_ratio)} by chance"
+    return f"Not every interval covers {int(view.as_ratio)}, but no slope is clear once their number is allowed for."
 
 
 def is_randomised(view: View, term: str) -> bool:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from oddsladder.report.numbers import About
 from oddsladder.report.screened_counts import ScreenedCounts
 from oddsladder.results.folder import Results
-from oddsladder.results.reasons import REFUSED, without_counts
+from oddsladder.results.reasons import REFUSED, Reason, without_counts
 from oddsladder.results.tables import DATA_ROWS, MISSING, TABLES, Holds, Row, rows_in_data
 
 WITHHELD = "It is withheld, as it would give a small count away."
@@ -60,8 +60,8 @@ class Screened(Results):
         return self._tables[path]
 
     def _worded(self, row: Row) -> Row:
-        codes = row.get("reason_code", "").split()
-        return row | {"reason": without_counts(row["reason"], codes), "reason_code": ""} if row.get("reason") else row
+        reasons = map(Reason, row.get("reason_code", "").split())
+        return row | {"reason": without_counts(row["reason"], reasons), "reason_code": ""} if row.get("reason") else row
 
     def _screened(self, path: str, rows: list[Row]) -> list[Row]:
         folder, _, kind = path.removesuffix(".csv").rpartition("/")
@@ -133,7 +133,7 @@ class Screened(Results):
         return self._fit(record) if path.endswith("fit.json") and record else record
 
     def _variant(self, variant: Row) -> Row:
-        refused = {model: without_counts(text, [REFUSED]) for model, text in variant["refused"].items()}
+        refused = {model: without_counts(text, [Reason(REFUSED)]) for model, text in variant["refused"].items()}
         own: Row = {"rows": self._size(variant["rows"]), "refused": refused}
         if variant["rows"] < self.smallest_cell:
             own |= {"models": [], "refused": dict.fromkeys(self.models, "it has too few rows, and is withheld.")}
@@ -141,7 +141,7 @@ class Screened(Results):
 
     def _fit(self, fit: Row) -> Row:
         is_main = fit["n"] == self.size
-        reason = without_counts(fit["reason"], [each["code"] for each in fit["reasons"]])
+        reason = without_counts(fit["reason"], [Reason(**each) for each in fit["reasons"]])
         own: Row = {**self._sizes(fit), "crossing_rows": None, "reason": reason}
         own |= {key: self._rounded(fit[key]) for key in ("cases", "sets") if fit.get(key) and not is_main}
         own["reasons"] = [reason | {"facts": {}} for reason in fit["reasons"]]

@@ -6,7 +6,7 @@ from oddsladder.core.text import series
 from oddsladder.report import numbers
 from oddsladder.report.model_view import View
 from oddsladder.report.points import what_moves
-from oddsladder.report.readings import way_of
+from oddsladder.report.readings import way_of, with_many_slopes
 from oddsladder.report.variant_view import Compared, Quantity, groups_of, measure_of, quantities_of
 from oddsladder.results.tables import ALL_TERMS, Row
 
@@ -20,6 +20,12 @@ def variant_readings(main: View) -> list[str]:
             sentences += [_own_directions("Among the other outcomes", own, each) for each in _once(quantities)]
         else:
             sentences += _sensitivities(main, own, quantities)
+    compared = [each.view for (kind, _), own in groups_of(main).items() if kind != "subgroup" for each in own]
+    many = {column for view in (main, *compared) if view for column in with_many_slopes(view)}
+    if compared and any((each.term, each.level) in many for each in quantities):
+        sentences.append(
+            "Where a predictor has many slopes, “clear” allows for their number, which its intervals do not."
+        )
     return sentences
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from oddsladder.core.errors import listing
 from oddsladder.spec.schema import ModelSpec
 
+_CROSSED_ROWS = "{rows:,} of {n:,} rows"
 _SIMPLIFY = "Merge sparse levels, or simplify the model."
 # A cause, and a remedy. A family adds those that are its own.
 _WORDS = {
@@ -19,7 +20,7 @@ _WORDS = {
     "singular": ("The data say nothing about some coefficients of {terms}.", _SIMPLIFY),
     "unreached": ("No maximum was reached; still moving were {terms}.", _SIMPLIFY),
     "crossing": (
-        "The lines cross: {rows:,} of {n:,} rows get a negative probability for some level.",
+        f"The lines cross: {_CROSSED_ROWS} get a negative probability for some level.",
         "Add `crossing: prevent`, hold more slopes parallel, merge thin levels, or use family multinomial.",
     ),
     "kept_apart": (
@@ -54,10 +55,8 @@ REFUSED = "refused"  # as the code of words that are a refusal's
 NO_ROWS, NONE_COMPLETE = "No row has this combination of levels.", "No row is complete."
 SINGLE_VALUE = "It has a single value in the sample."
 _TOO_FEW = "Too few rows bear on it; the details are withheld."
-_WITHOUT_COUNTS = dict.fromkeys((*SEPARATED, "unseen"), _TOO_FEW) | {
-    REFUSED: "It cannot be fitted to those rows; the details are withheld.",
-    "crossing": f"The lines cross: some rows get a negative probability for some level. {_WORDS['crossing'][1]}",
-}
+_WITHHELD = dict.fromkeys((*SEPARATED, "unseen"), _TOO_FEW)
+_WITHHELD[REFUSED] = "It cannot be fitted to those rows; the details are withheld."
 
 
 @dataclass(frozen=True)
@@ -100,11 +99,14 @@ def as_cells(opening: str, reasons: Sequence[Reason], spec: ModelSpec) -> dict[s
     return {"reason": f"{opening} {causes(reasons, spec)}".strip(), "reason_code": codes}
 
 
-def without_counts(words: str, codes: Iterable[str]) -> str:
-    """What may be said where small counts are hidden."""
-    if words in (NO_ROWS, NONE_COMPLETE, SINGLE_VALUE):
-        return _TOO_FEW
-    return next((_WITHOUT_COUNTS[code] for code in codes if code in _WITHOUT_COUNTS), words)
+def without_counts(words: str, reasons: Iterable[Reason]) -> str:
+    """What may be said of them where small counts are hidden."""
+    for reason in reasons:
+        if reason.code in _WITHHELD:
+            return _WITHHELD[reason.code]
+        if reason.code == "crossing":
+            words = words.replace(_CROSSED_ROWS.format(**reason.facts), "some rows")
+    return _TOO_FEW if words in (NO_ROWS, NONE_COMPLETE, SINGLE_VALUE) else words
 
 
 def in_words(reasons: Iterable[Reason], spec: ModelSpec) -> str:

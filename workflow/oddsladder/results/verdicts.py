@@ -37,13 +37,16 @@ def is_clear(row: Row) -> bool:
     return row.get("conf_low") is not None and (row["conf_low"] > 0 or row["conf_high"] < 0)
 
 
-def clear_among(rows: list[Row], confidence: float) -> list[Row]:
-    """Of one column's estimates. Of many, some look clear by chance, so Benjamini and Hochberg's rule decides."""
+def clear_among(rows: list[Row], confidence: float, at_least: int = 0) -> list[Row]:
+    """Of one column's estimates. Of many, some look clear by chance, so Benjamini and Hochberg's rule decides.
+
+    They count as `at_least` so many, where they are set beside others that must meet the same standard.
+    """
     clear = [row for row in rows if is_clear(row)]
-    if len(rows) <= FEW_EQUATIONS:
+    if (count := max(len(rows), at_least)) <= FEW_EQUATIONS:
         return clear
     ranked = sorted(row["p_value"] for row in rows if row["p_value"] is not None)
-    passing = [p_value for rank, p_value in enumerate(ranked, 1) if p_value * len(ranked) < rank * (1 - confidence)]
+    passing = [p_value for rank, p_value in enumerate(ranked, 1) if p_value * count < rank * (1 - confidence)]
     return [row for row in clear if passing and (row["p_value"] or 0) <= passing[-1]]
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from oddsladder.core.limits import MANY_OUTCOMES
-from oddsladder.core.markers import ALL
+from oddsladder.core.markers import ALL, spelt
 from oddsladder.report import numbers
 from oddsladder.report.cells import HIDDEN, count_cell, hiding_note
 from oddsladder.report.document import Block, Cell, Line, Paragraph, Section, Table, folded, line
@@ -96,6 +96,11 @@ def without_small_means(rows: list[Row]) -> list[Row]:
     return [*shown, total]
 
 
+def _column_name(group: str) -> str:
+    """A user's label that is spelt like one of ours stands in quotes."""
+    return group if spelt(group) == str(group) else f"“{group}”"
+
+
 def _table_one(results: Results, outcome: str) -> Table:
     every, excluded = results.table("crosstabs/summary.csv"), results.table("data/excluded.csv")
     missing = {row["variable"]: 0.0 for row in excluded or every}
@@ -107,7 +112,7 @@ def _table_one(results: Results, outcome: str) -> Table:
     design = results.record("crosstabs/design.json")
     by = results.label(design["described_by"]) if design.get("described_by") else outcome
     gaps, caption = [] if results.smallest_cell else ["Missing"], f"The sample, by {by}"
-    header = [line("", Cell(by, span=len(groups) - 1)), line("", *groups[:-1], "All", *gaps)]
+    header = [line("", Cell(by, span=len(groups) - 1)), line("", *map(_column_name, groups[:-1]), "All", *gaps)]
     if is_pooled := len(groups) - 1 > MANY_OUTCOMES and not design.get("described_by"):
         header, caption, groups = [line("", "All", *gaps)], "The sample", groups[-1:]
     lines = [

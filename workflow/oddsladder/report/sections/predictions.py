@@ -122,8 +122,9 @@ def _by_move(rows: list[Row]) -> list[Row]:
 def _effects_reading(view: View) -> list[Block]:
     interacting = grouped(view.table("effects_by"), "term")  # whose average may hide opposite effects
     many, rows = with_many_slopes(view), list[Row]()
+    unsettled = many - {slope[:2] for slope in view.clear_slopes}
     for (term, level, _), own in grouped(drawn_rows(view, "effects")[0], "term", "level", "alternative").items():
-        if own[0]["kind"] == "change" and term not in interacting:
+        if own[0]["kind"] == "change" and term not in interacting and (term, level) not in unsettled:
             rows += view.clear(own) if (term, level) in many else filter(is_clear, own)
     if not rows or not view.kind.has_categories:
         return []
