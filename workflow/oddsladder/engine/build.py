@@ -42,7 +42,7 @@ def build_model(sample: Sample, spec: ModelSpec) -> Model:
     problems.refuse_if_any()
     unit_rows = outcome.cases.chosen if outcome.cases else None
     design = sample.design(unit_rows)
-    if spec.profiling_key and design.spec.is_sandwich:
+    if spec.is_profiled and design.spec.is_sandwich:
         fault = "rests on the likelihood, which is not valid with weights, clusters or `robust`."
         raise ModelRefusal(f"{spec.profiling_key} {fault}")
     if spec.bootstrap and design.spec.replicates:
@@ -75,7 +75,7 @@ def build_models(samples: list[Sample], spec: ModelSpec) -> list[Model]:
     first, others = build_model(samples[0], spec), samples[1:]
     if not others:
         return [first]
-    if spec.profiling_key or spec.bootstrap:
+    if spec.is_profiled or spec.bootstrap:
         key = "bootstrap" if spec.bootstrap else spec.profiling_key
         raise ModelRefusal(f"{key} cannot be pooled over imputations. Leave it out, or use `impute: 0`.")
     outcomes, inputs = [read_outcome(each, spec) for each in others], [_inputs(each, spec, None) for each in others]

@@ -74,7 +74,7 @@ def natural(fit: Estimate) -> Linearised:
 def coefficient_rows(fitted: Estimator, confidence: float) -> list[Row]:
     model, kind, found, rows = fitted.model, fitted.model.spec.kind, fitted.quantity(natural), []
     places, numbers = shown_places(model), found.rows(confidence)
-    if model.spec.profiling_key:
+    if model.spec.is_profiled:
         _profile(Estimate(model, fitted.solution, found.inner), numbers, confidence)
     for unit in units(model, model.free) if model.spec.searches else ():
         own = [places.index((index, column)) for column in unit for index in model.main]

@@ -68,7 +68,7 @@ def summarise(fitted: Fits) -> Row:
         "prior": spec.prior,
         "formula": _formula(model),
         "ratio": spec.kind.ratio(spec, model.outcome.is_zero_one),
-        "intervals": "profile" if spec.profiling_key else "wald",
+        "intervals": "profile" if spec.is_profiled else "wald",
         "crossing": spec.crossing,
         "slopes_at": {model.columns[column].written: mean for column, mean in far_scale_means(model).items()},
         "rows": model.sample.fingerprint,

@@ -175,9 +175,12 @@ class ModelSpec(Section):
         return self.kind.can_search and self.free in (None, "auto")
 
     @property
+    def is_profiled(self) -> bool:
+        return self.intervals == "profile" or self.prior == "firth"
+
+    @property
     def profiling_key(self) -> str:
-        """The one that asks for intervals from the likelihood, if any does."""
-        return "prior: firth" if self.prior == "firth" else "intervals: profile" if self.intervals == "profile" else ""
+        return "prior: firth" if self.prior == "firth" else "intervals: profile"
 
     @property
     def lacking(self) -> dict[str, str]:
@@ -216,11 +219,11 @@ class ModelSpec(Section):
         for name in ("prior", "scale", "zeros"):
             if self.random and getattr(self, name):
                 raise ValueError(f"`{name}` cannot be combined with `random`.")
-        if self.random and (self.crossing == "prevent" or self.profiling_key):
+        if self.random and (self.crossing == "prevent" or self.is_profiled):
             raise ValueError("`crossing: prevent` and `intervals: profile` cannot be combined with `random`.")
         if self.prior == "firth" and not (self.kind.is_two_level and self.link == "logit"):
             raise ValueError("`prior: firth` is for a binary logit. Use `prior: cauchy` here.")
-        if self.profiling_key and self.crossing == "prevent":
+        if self.is_profiled and self.crossing == "prevent":
             raise ValueError("`intervals: profile` cannot be combined with `crossing: prevent`.")
         if self.prior and self.scale:
             raise ValueError("`prior` cannot be combined with `scale`, which changes the slopes' units.")
