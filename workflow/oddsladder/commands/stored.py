@@ -49,10 +49,13 @@ def current_results(file: Path) -> tuple[Analysis, Results]:
     is_whole = analysis.models is None and len(models) == 1
     asked = with_defaults(analysis, models if is_whole else analysis.listed_models)
     unread = {"title": None, "report": None}
-    is_same_analysis = digest(asked | unread) == digest(with_defaults(stored, models) | unread)
-    is_same_data = files_read(manifest) == files_read(recorded(analysis.data, hash_sources(request)))
-    hashes = ((folder / name).is_file() and sha256(folder / name) == each for name, each in manifest["results"].items())
-    if not (is_same_analysis and is_same_data and all(hashes)):
+    if (
+        digest(asked | unread) != digest(with_defaults(stored, models) | unread)
+        or files_read(manifest) != files_read(recorded(analysis.data, hash_sources(request)))
+        or not all(
+            (folder / name).is_file() and sha256(folder / name) == each for name, each in manifest["results"].items()
+        )
+    ):
         raise Refusal(
             "the stored results are not those of this file and its data. Bring them up to date with `oddsladder run`."
         )

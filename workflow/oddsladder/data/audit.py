@@ -50,7 +50,8 @@ def recodes(selection: Selection) -> list[Row]:
 def _coarse(variable: Variable, most: int) -> tuple[Array, list[str] | None]:
     """Its levels or values where they are few, and otherwise whether it is missing."""
     if len(np.unique(variable.values[:2_000])) <= most + 1:
-        found, positions = distinct(np.where(variable.is_missing(), np.nan, variable.values))
+        values = np.where(variable.is_missing(), np.nan, variable.values) if variable.levels else variable.values
+        found, positions = distinct(values)
         if len(found) <= most:
             return positions, [variable.levels[int(each)].label if variable.levels else spell(each) for each in found]
     return -variable.is_missing().astype(np.int8), None
@@ -67,7 +68,8 @@ def _against_sources(result: Variable, sources: list[Variable], selection: Selec
         parts = [own, *((np.zeros(len(cells), dtype=np.int8), None) for _ in sources)]
         cells = nested_codes(own[0])
     counts, in_sample = np.bincount(cells), np.bincount(cells, selection.is_kept)
-    described = [_described(variable, *part, cells) for variable, part in zip([result, *sources], parts, strict=True)]
+    variables, example = [result, *sources], last_rows(cells)
+    described = [_described(variable, *part, cells, example) for variable, part in zip(variables, parts, strict=True)]
     return [
         {"variable": result.name, "cell": cell + 1, "count": counts[cell], "count_in_sample": round(in_sample[cell])}
         | {"role": "source" if position else "result", **each[cell]}
@@ -76,8 +78,9 @@ def _against_sources(result: Variable, sources: list[Variable], selection: Selec
     ]
 
 
-def _described(variable: Variable, positions: Array, labels: list[str] | None, cells: Array) -> list[Row]:
-    example = last_rows(cells)
+def _described(
+    variable: Variable, positions: Array, labels: list[str] | None, cells: Array, example: Array
+) -> list[Row]:
     lowest, highest = np.full((2, len(example)), np.nan)
     if labels is None and not variable.levels:
         np.fmin.at(lowest, cells, variable.values.astype(float))

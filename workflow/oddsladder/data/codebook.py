@@ -23,7 +23,6 @@ def value_range(variable: Variable) -> Row:
 def _entries(variable: Variable, selection: Selection) -> list[Row]:
     is_identifier = variable.name in selection.wanted.identifiers
     kind = "identifier" if is_identifier else "categorical" if variable.levels else "numeric"
-
     spec = selection.dataset.specs.get(variable.name)
     is_derived = variable.name in selection.dataset.formulas
     notes = variable.notes[: int(is_derived)] if is_identifier else variable.notes
@@ -45,7 +44,8 @@ def _entries(variable: Variable, selection: Selection) -> list[Row]:
             rows.append({"entry": "label", "code": spell(number), "label": label, **counts(variable.values == number)})
     rows += [{"entry": "missing", "label": why, "count": count} for why, count in sorted(variable.missing.items())]
     about = {"variable": variable.name, "variable_label": variable.label, "type": kind}
-    return [about | {"role": _role(variable, selection)} | row for row in rows]
+    about["role"] = _role(variable, selection)
+    return [about | row for row in rows]
 
 
 def _level_entries(variable: Variable, is_kept: Array) -> list[Row]:

@@ -124,7 +124,7 @@ class Selection:
             check_is_not_stacked(self.dataset)
         elif impute.is_pooled:
             stack = read_stack(self.dataset, self.variables, self.wanted.outcomes[0])
-            self.is_counted = np.bincount(stack.rows[0], minlength=self.size) > 0
+            self.is_counted = tally(stack.rows[0], self.size) > 0
             is_spare = tally(stack.rows.ravel(), self.size) == 0
             self._drop(f"all but one copy of each row, for {len(stack.rows)} imputations", is_spare)
         else:

@@ -42,7 +42,9 @@ def gaps_among_numbers(raw: RawColumn) -> dict[int, str]:
 
 def read_numbers(name: str, texts: list[str], raw: RawColumn, mark: str | None) -> tuple[Array, dict[str, float]]:
     """Each text's number or NaN, and those of them that give a code with its words."""
-    numbers = np.array([*map(raw.known_numbers.get, texts)], dtype=float)
+    numbers = np.full(len(texts), np.nan)
+    if raw.known_numbers:
+        numbers = np.array([raw.known_numbers.get(text) for text in texts], dtype=float)
     unknown = np.flatnonzero(np.isnan(numbers))
     numbers[unknown] = parse_numbers(name, [texts[at] for at in unknown], mark, raw.likely_decimal)
     coded = labelled_codes(texts) if np.isnan(numbers).any() and len(texts) <= _MOST_CODES else {}

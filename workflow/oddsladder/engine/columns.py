@@ -176,8 +176,8 @@ def named_columns(key: str, written: Iterable[str], columns: tuple[Column, ...])
             found.update([at for at in single if columns[at].written == text] or single)
             continue
         is_level = text not in variables and re.search(r"\[.*\]$", text)
-        groups = [[]] if is_level else [_of_term(term, columns) for term in parse_terms([text], variables)]
-        if not all(groups):
+        groups = [] if is_level else [_of_term(term, columns) for term in parse_terms([text], variables)]
+        if is_level or not all(groups):
             known = list(dict.fromkeys(column.written if is_level else column.name for column in columns[1:]))
             hint = suggestion(text, known) or f" They are {listing(known)}."
             raise ModelRefusal(f"{key}: '{text}' is not among the model's predictors.{hint}")

@@ -140,9 +140,9 @@ class Family(ABC):
         return self.predict(eta)[0]
 
     @property
+    @abstractmethod
     def slope_pattern(self) -> list[tuple[int, int]]:
         """For each slope of `predict`: which value, by which index."""
-        return [(0, 0)]
 
     def outcomes(self, values: Array, unit: float = 1.0) -> Array:
         """A linear map from `predict`'s values to the outcomes. `unit` is 0 for derivatives and differences."""

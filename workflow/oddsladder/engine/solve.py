@@ -18,7 +18,17 @@ from oddsladder.engine.single_level import fit_single_level
 from oddsladder.engine.solution import Solution
 
 # Keys that act only through a model's likelihood and equations. Models that differ in no others share a fit.
-_BUILT_IN = dict.fromkeys(("family", "link", "scale", "free", "alpha", "select_by", "bootstrap", "label", "intervals"))
+_BUILT_IN = {
+    "family": "",
+    "link": "",
+    "scale": (),
+    "free": None,
+    "alpha": 0,
+    "select_by": "",
+    "bootstrap": 0,
+    "label": "",
+    "intervals": "",
+}
 _LOGLIK_ERROR = 1e-8  # of the gain, or of a ten-thousandth of the whole
 
 

@@ -16,8 +16,10 @@ FORMAT = 1
 
 def _model_with_defaults(spec: ModelSpec) -> dict[str, Any]:
     unused = {key for key in ModelSpec.model_fields if takers_of(key) and key not in spec.kind.keys}
-    unused |= spec.lacking.keys() - {"zero_predictors"}
-    keys = spec.model_dump(exclude=unused | {"random"} if spec.is_matched else unused)
+    unused |= spec.lacking.keys() - {"zero_predictors"}  # stored manifests hold it, as null
+    if spec.is_matched:
+        unused.add("random")
+    keys = spec.model_dump(exclude=unused)
     if spec.searches:
         keys["free"] = "auto"
     if spec.zeros and spec.zero_predictors is None:

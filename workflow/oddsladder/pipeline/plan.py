@@ -88,7 +88,8 @@ class Variant:
 
     def described(self) -> dict[str, Any]:
         """For the report."""
-        own = {key: value for key, value in vars(self).items() if key not in ("changes", "facts")}
+        keys = ("name", "kind", "label", "rows", "by", "by_label", "refused", "differences")
+        own = {key: getattr(self, key) for key in keys}
         return own | {"models": list(self.facts.parameters) if self.facts else []}
 
 

@@ -28,14 +28,15 @@ def readable(view: View) -> list[list[Row]]:
 def readings(view: View, hidden: Container[tuple[str, str]] = ()) -> list[str]:
     """The clear slopes that are `hidden` are only counted."""
     columns = [rows for rows in readable(view) if any(row["conf_low"] is not None for row in rows)]
-    clear = [rows for rows in columns if view.clear(rows)]
+    clear, rest = list[list[Row]](), list[list[Row]]()
+    for rows in columns:
+        (clear if view.clear(rows) else rest).append(rows)
     sentences = [reading(view, rows) for rows in clear if (rows[0]["term"], rows[0]["level"]) not in hidden]
     if (unsaid := len(clear) - len(sentences)) > 0:
         sentences.append(
             f"Of the slopes that are not shown, {unsaid:,} {'has' if unsaid == 1 else 'have'} a clear direction too."
         )
     sentences += joint_readings(view)
-    rest = [rows for rows in columns if not view.clear(rows)]
     if doubtful := _labels(view, (rows for rows in rest if any(map(is_clear, rows)))):
         sentences.append(f"The direction is not settled for {series(doubtful)}. {by_chance(view)} {NOT_ABSENT}")
     if unclear := _labels(view, (rows for rows in rest if not any(map(is_clear, rows)))):
@@ -113,8 +114,8 @@ def _by_split(view: View, term: str, rows: list[Row]) -> str:
         other = next(row for row in reversed(clear) if (row["estimate"] > 0) != (first["estimate"] > 0))
         return f"changes direction along the scale: it {goes} {joint} {at(first)}, but {at(other)}"
     strongest = max(clear, key=lambda row: math.fabs(row["estimate"]))
+    shift = view.kind.association(view.subject, first["equation"], way_of(first))
     if len(clear) == len(rows):
-        shift = view.kind.association(view.subject, first["equation"], way_of(first))
         return f"{goes} {joint} {shift} at every split, most of all {joint} {at(strongest)}"
     rest = f"At the other split{'s' if len(rows) - len(clear) > 1 else ''} its direction is not settled"
     if len(clear) < sum(map(is_clear, rows)):
@@ -125,9 +126,7 @@ def _by_split(view: View, term: str, rows: list[Row]) -> str:
     if len(clear) == 2:
         return f"{goes} {joint} {at(first)} and {joint} {at(last)}. {rest}"
     return (
-        f"{goes} {joint} {view.kind.association(view.subject, first['equation'], way_of(first))} at {len(clear)} of "
-        "the "
-        f"{len(rows)} splits, most of all {joint} {at(strongest)}. {rest}"
+        f"{goes} {joint} {shift} at {len(clear)} of the {len(rows)} splits, most of all {joint} {at(strongest)}. {rest}"
     )
 
 
@@ -172,8 +171,7 @@ def joint_readings(view: View, focus: list[str] | None = None) -> list[str]:
     if shared := [term for term in shared if view.terms[term]["kind"] != "spline" or _is_in_others(view, term)]:
         sentences.append(
             f"The terms {series(map(view.label, shared))} share variables, so none of their "
-            "coefficients can be "
-            "read alone."
+            "coefficients can be read alone."
             + (" The average marginal effects and predictions combine them." if view.kind.can_predict else "")
         )
     return sentences

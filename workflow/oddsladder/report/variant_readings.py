@@ -99,8 +99,9 @@ def _own_directions(opening: str, variants: list[Compared], quantity: Quantity) 
         rows, view = [row for row in each.own_rows(shown) if row["conf_low"] is not None], each.view
         if view is None:
             continue
-        unsettled += [each] if rows and not view.clear(rows) else []
-        for row in view.clear(rows):
+        clear = view.clear(rows)
+        unsettled += [each] if rows and not clear else []
+        for row in clear:
             way = way_of(row)
             if shown.is_effect:
                 moved = what_moves(view, row["outcome"]).removeprefix("the ")

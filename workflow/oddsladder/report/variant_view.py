@@ -161,8 +161,9 @@ class Compared:
         """1 or -1 where it is clear, and nowhere clearly the opposite; 0 where it is not; None with no estimate."""
         quantity = self.standing_for(quantity)
         rows = [row for row in self.rows(quantity) if row["conf_low"] is not None]
-        own, main = self.own_rows(quantity), Compared(self.main).own_rows(quantity)
-        clear = clear_among(own, self.main.fit["confidence"], len(main) if len(own) > 1 else 0)
+        own = self.own_rows(quantity)
+        in_main = len(Compared(self.main).own_rows(quantity)) if len(own) > 1 else 0
+        clear = clear_among(own, self.main.fit["confidence"], in_main)
         signs = {1 if row["estimate"] > 0 else -1 for row in rows if row in clear}
         return (signs.pop() if len(signs) == 1 else 0) if rows else None
 

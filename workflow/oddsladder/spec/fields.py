@@ -79,4 +79,4 @@ class Section(BaseModel):
             return {} if isinstance(given, str) and not given else given
         known = {field.alias or name for name, field in cls.model_fields.items()}
         empty = {name for name, value in given.items() if value is None or (isinstance(value, str) and not value)}
-        return {name: value for name, value in given.items() if name not in known & empty}
+        return {name: value for name, value in given.items() if name not in known or name not in empty}

@@ -139,8 +139,10 @@ def common_labels(name: str, pieces: Pieces) -> dict[Code, str]:
 
 def _with_tags(raw: RawColumn, tagged: dict[str, str]) -> RawColumn:
     """Text that spells the label of another file's missing code is that code."""
-    found = {at: tagged[text] for at, text in enumerate(map(fold, raw.texts or ()) if tagged else ()) if text in tagged}
-    if not found or raw.texts is None:
+    if not tagged or raw.texts is None:
+        return raw
+    found = {at: tagged[text] for at, text in enumerate(map(fold, raw.texts)) if text in tagged}
+    if not found:
         return raw
     tags = {
         code: Tag(raw.texts[at], np.isin(raw.values, [each for each in found if found[each] == code]))
@@ -162,8 +164,8 @@ def _as_codes(raw: RawColumn, labels: dict[Code, str]) -> RawColumn:
 
 def _check_kinds(name: str, pieces: Pieces) -> None:
     """Words from one file must not become further levels beside the bare codes of another."""
-    uncoded = {where: raw for where, raw in pieces.items() if raw.texts is None and not raw.labels}
-    coded = [where for where, raw in uncoded.items() if not np.isnan(raw.values).all()]
+    unlabelled = {where: raw for where, raw in pieces.items() if raw.texts is None and not raw.labels}
+    coded = [where for where, raw in unlabelled.items() if not np.isnan(raw.values).all()]
     for where, raw in pieces.items() if coded else ():
         words = [text for text in raw.texts or () if not is_non_answer(text)]
         if words and all(as_number(word) is None for word in words):

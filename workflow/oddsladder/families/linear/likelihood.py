@@ -50,6 +50,10 @@ class Gaussian(Family):
     def predict(self, eta: Array) -> tuple[Array, Array]:
         return eta[:1], np.ones_like(eta[:1])
 
+    @property
+    def slope_pattern(self) -> list[tuple[int, int]]:
+        return [(0, 0)]
+
 
 def build(plan: Blueprint) -> tuple[Family, list[Equation]]:
     return Gaussian(), [Equation("", (1.0, 0.0), plan.slopes), Equation("", (0.0, 1.0), (0,), "dispersion")]

@@ -98,3 +98,7 @@ class MatchedSets(Family):
 
     def predict(self, eta: Array) -> tuple[Array, Array]:
         raise TypeError("the sets' constants are not estimated")
+
+    @property
+    def slope_pattern(self) -> list[tuple[int, int]]:
+        return []

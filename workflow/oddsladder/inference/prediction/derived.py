@@ -35,7 +35,9 @@ def recompute(
 def followers(model: Model, name: str, is_small_step: bool) -> list[Variable]:
     """The model's inputs that move with `name`, parents first."""
     moving, found = {name}, []
-    for variable in [each for each in model.sample.variables.values() if each.name in model.inputs]:
+    for variable in model.sample.variables.values():
+        if variable.name not in model.inputs:
+            continue
         own = smooth_parents(variable) if is_small_step else parents(variable)
         if not moving.isdisjoint(own):
             moving.add(variable.name)

@@ -151,13 +151,14 @@ def _predicted(
 ) -> list[list[Row]]:
     """For each row, each outcome. Intervals are made on the logit or log scale, so they stay in range."""
     model, found = fitted.model, fitted.quantity(partial(_expected, values, size, groups, outcomes))
-    found = found.on_scale(scale := scale_of(model, len(found.values)))
-    estimates = found.values.reshape(size, -1)
-    crosses = np.logical_or.reduce(estimates < -1e-12, axis=1) & (model.family.predicts == "categories")
-    if model.family.predicts != "mean":
-        estimates = np.where(
-            crosses[:, None], np.nan, estimates.clip(0, 1 if model.family.predicts == "categories" else None)
-        )
+    scale = scale_of(model, len(found.values))
+    found = found.on_scale(scale)
+    estimates, crosses = found.values.reshape(size, -1), np.zeros(size, dtype=bool)
+    if model.family.predicts == "categories":
+        crosses |= (estimates < -1e-12).any(axis=1)
+        estimates = np.where(crosses[:, None], np.nan, estimates.clip(0, 1))
+    elif model.family.predicts == "counts":
+        estimates = estimates.clip(0)
     flat = estimates.ravel()
     errors = np.where(np.isnan(flat), np.nan, found.errors)
     table = np.transpose([flat, errors, *scale.interval(flat, found.margins(confidence))])

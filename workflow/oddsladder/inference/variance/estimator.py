@@ -52,9 +52,8 @@ class Scale(NamedTuple):
 
     def interval(self, values: Array, margins: Array) -> Array:
         """Its two ends, from the margins on the values' own scale. At the end of the range it has no width."""
-        mapped = self.there(values)
-        ends = [self.back(mapped + sign * margins * self.slope(values)) for sign in (-1, 1)]
-        return np.where(np.isinf(mapped), values, ends)
+        mapped, reach = self.there(values), margins * self.slope(values)
+        return np.where(np.isinf(mapped), values, [self.back(mapped - reach), self.back(mapped + reach)])
 
 
 PLAIN = Scale(np.positive, np.ones_like, np.positive)
